@@ -1,0 +1,1 @@
+"""The laws of each kind of subject, and the tested claims of each source."""

@@ -1,0 +1,1 @@
+"""Claims of the talk on variance-dependent regret."""

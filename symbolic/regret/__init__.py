@@ -1,0 +1,1 @@
+"""Derivations for variance-dependent regret."""

@@ -1,0 +1,1 @@
+"""The reference operators and algorithms."""

@@ -1,0 +1,1 @@
+"""The stated bounds, with their hypotheses and constants."""

@@ -1,0 +1,1 @@
+"""Picks the methods for a claim and merges their evidence into a verdict."""

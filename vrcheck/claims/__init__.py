@@ -1,0 +1,1 @@
+"""The vocabulary: subjects, laws, relations, claims and results."""

@@ -1,0 +1,1 @@
+"""Derivations: chains of certified steps and textbook rules."""

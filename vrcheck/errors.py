@@ -1,0 +1,5 @@
+"""The one error that bad input raises."""
+
+
+class InvalidInput(ValueError):
+    """The caller's input is wrong. The message names the cause and the place; the command exits 2."""

@@ -1,0 +1,1 @@
+"""What a subject and a law are given: domains, calls, and the symbolic statement."""

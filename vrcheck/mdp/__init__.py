@@ -1,0 +1,1 @@
+"""Models, their solvers, hard instances and loaders."""

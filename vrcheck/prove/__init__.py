@@ -1,0 +1,1 @@
+"""Proofs for every size: z3 searches, a solver-free checker decides."""

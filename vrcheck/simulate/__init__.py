@@ -1,0 +1,1 @@
+"""Drivers that run an algorithm, their random streams and executors."""

@@ -1,0 +1,1 @@
+"""Finite-sample tests of claims about whole runs."""

@@ -1,0 +1,1 @@
+"""The array graph, the tracer that records it, and its evaluations."""
