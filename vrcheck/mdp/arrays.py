@@ -1,0 +1,69 @@
+"""Arrays of floats or of Fractions, made from whatever the caller passed."""
+
+import math
+from fractions import Fraction
+from numbers import Rational
+from typing import Any
+
+import numpy as np
+
+from vrcheck.errors import InvalidInput
+
+Array = Any  # floats, or an object array of Fractions; a kernel may also be a SciPy sparse array
+
+MAX_DENSE = 2**27  # entries of a dense array that we build: 1 GiB of floats
+
+
+def is_sparse(x: Any) -> bool:
+    """Whether x is one of SciPy's sparse arrays or matrices, without importing SciPy."""
+    return hasattr(x, "tocsr")
+
+
+def is_exact(x: Array) -> bool:
+    return bool(x.dtype == object)
+
+
+def fraction(x: Any) -> Fraction:
+    """A number as a Fraction. A float means its shortest decimal."""
+    if type(x) is Fraction:
+        return x
+    if isinstance(x, Rational):
+        return Fraction(int(x.numerator), int(x.denominator))
+    return Fraction(repr(float(x)))
+
+
+def fractions(x: Array) -> Array:
+    """An object array of Fractions. Zeros share one object, since kernels are mostly zeros."""
+    result = np.full(x.shape, Fraction(0))
+    where = x != 0
+    result[where] = [fraction(entry) for entry in x[where].tolist()]
+    return result
+
+
+def numbers(name: str, x: Any) -> Array:
+    """A fresh array of real numbers: Fractions if x holds any, else floats or integers."""
+    try:
+        array = np.array(x, order="C")
+        if array.dtype.kind not in "biufO":
+            raise TypeError(f"it holds {array.dtype.name}")
+        if array.dtype.kind != "O":
+            return array
+        floats = array.astype(float)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise InvalidInput(f"{name} must be a rectangular array of real numbers: {error}") from None
+    exact = np.isfinite(floats).all() and any(isinstance(x, Fraction) for x in array.flat)
+    return fractions(array) if exact else floats
+
+
+def require_finite(name: str, x: Array) -> None:
+    if not is_exact(x) and not np.isfinite(x).all():
+        index = np.argwhere(~np.isfinite(x))[0].tolist()
+        raise InvalidInput(f"{name}{index} is {x[tuple(index)]}, not a finite number.")
+
+
+def require_dense_fits(name: str, shape: tuple[int, ...]) -> None:
+    if math.prod(shape) > MAX_DENSE:
+        raise InvalidInput(
+            f"{name} would be a dense array of shape {shape}, with {math.prod(shape):,} entries. "
+            f"The limit is {MAX_DENSE:,}."
+        )
