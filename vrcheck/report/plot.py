@@ -1,0 +1,99 @@
+"""Curves, as `Evidence.data` holds them, drawn with matplotlib.
+
+A curve has "title", "x_label", "y_label", "log_x", "log_y" and "series". A series has "label", "x"
+and "y", and may have "low" and "high" (a band), "style": "bound" (dashed), and "of" (the label of
+an earlier series whose colour it takes).
+"""
+
+from __future__ import annotations
+
+import io
+import math
+import textwrap
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from vrcheck.errors import InvalidInput
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+Curve = Mapping[str, Any]
+
+FORMATS = ("png", "svg", "pdf")
+COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#7f3c8d", "#8c6d31")
+COLUMNS = 2
+STYLE = {
+    "font.size": 9,
+    "axes.titlesize": 9,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "svg.hashsalt": "vrcheck",  # so that the same curves give the same file
+}
+UNDATED = {"png": {}, "svg": {"Date": None}, "pdf": {"CreationDate": None}}
+
+
+def figure(curves: Sequence[Curve]) -> Figure:
+    """A panel for each curve."""
+    from matplotlib import rc_context
+    from matplotlib.figure import Figure
+
+    columns, rows = min(len(curves), COLUMNS), math.ceil(len(curves) / COLUMNS)
+    with rc_context(STYLE):
+        drawn = Figure(figsize=(4.8 * columns, 3.4 * rows), layout="constrained")
+        for place, curve in enumerate(curves, 1):
+            _draw(drawn.add_subplot(rows, columns, place), curve)
+    return drawn
+
+
+def image(curves: Sequence[Curve], format: str) -> bytes:
+    """The figure as the contents of a file in one of FORMATS."""
+    from matplotlib import rc_context
+
+    buffer = io.BytesIO()
+    with rc_context(STYLE):
+        figure(curves).savefig(buffer, format=format, dpi=110, metadata=UNDATED[format])
+    return buffer.getvalue()
+
+
+def svg(curves: Sequence[Curve]) -> str:
+    """The figure as an element to put in a page."""
+    document = image(curves, "svg").decode()
+    return document[document.index("<svg") :]
+
+
+def format_of(path: Path) -> str:
+    if (format := path.suffix.lower().removeprefix(".")) not in FORMATS:
+        raise InvalidInput(f"{path}: a plot's name must end in .png, .svg or .pdf")
+    if not path.parent.is_dir():
+        raise InvalidInput(f"{path}: there is no folder {path.parent}")
+    return format
+
+
+def _draw(axes: Axes, curve: Curve) -> None:
+    colours: dict[str, str] = {}
+    lines = []
+    for line in curve["series"]:
+        if line.get("style") == "bound":
+            look = {"color": colours.get(line.get("of"), "#444444"), "linestyle": "--"}
+        else:
+            colours[line["label"]] = COLOURS[len(colours) % len(COLOURS)]
+            look = {"color": colours[line["label"]], "marker": "." if len(line["x"]) < 20 else ""}
+        lines += axes.plot(line["x"], line["y"], linewidth=1.4, **look)
+        if "low" in line:
+            axes.fill_between(
+                line["x"], line["low"], line["high"], color=look["color"], alpha=0.15, lw=0
+            )
+    for axis, scale in (("x", axes.set_xscale), ("y", axes.set_yscale)):
+        if curve.get(f"log_{axis}") and any(x > 0 for line in curve["series"] for x in line[axis]):
+            scale("log")
+    # Labels hold users' names, in which a dollar sign is not the start of a formula.
+    axes.set_title(textwrap.fill(curve.get("title", ""), 70, max_lines=3), parse_math=False)
+    axes.set_xlabel(curve.get("x_label", ""), parse_math=False)
+    axes.set_ylabel(curve.get("y_label", ""), parse_math=False)
+    axes.grid(alpha=0.2)
+    legend = axes.legend(lines, [line["label"] for line in curve["series"]], frameon=False)
+    for text in legend.get_texts():
+        text.set_parse_math(False)
