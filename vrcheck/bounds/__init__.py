@@ -1,1 +1,1 @@
-"""The stated bounds, with their hypotheses and constants."""
+"""The stated bounds: each is written once, in SymPy, with its hypotheses and constants."""

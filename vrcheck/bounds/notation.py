@@ -1,0 +1,128 @@
+"""The terms that bounds are written in: named quantities, the sup norm, sums and products.
+
+SymPy only builds and prints them. They carry none of its assumptions, so that it rewrites nothing
+on the strength of one.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import sympy
+
+Expr = Any
+Condition = Any  # a SymPy relation: a <= b, a < b or Eq(a, b)
+
+it = sympy.Symbol("it")  # in a definition, the thing being defined
+
+
+@dataclass(frozen=True)
+class Definition:
+    """What a quantity is. With `of`, it is a function of those arguments, one `{}` for each."""
+
+    text: str
+    latex: str
+    of: tuple[Quantity, ...] = ()
+    means: Expr = None  # it abbreviates this
+    such_that: tuple[Condition, ...] = ()  # its domain or its equation, written about `it`
+    first: tuple[int, Expr] | None = None  # a recursion's first index and value,
+    step: Expr = None  # and its value at k + 1, written about `it`, its value at k
+    integer: bool = False
+    table: bool = False  # it has an entry for each state and action
+    stage: int = 0  # 0 if it is fixed; else random, and drawn after all earlier stages
+
+
+class Quantity(sympy.Symbol):  # type: ignore[misc]
+    """A symbol with a definition. `name` is the keyword that gives it a value."""
+
+    definition: Definition
+    _key: str
+
+    def __new__(cls, name: str, text: str = "", latex: str = "", **fields: Any) -> Quantity:
+        self: Quantity = sympy.Symbol.__xnew__(cls, name)
+        fields["such_that"] = tuple(fields.get("such_that", ()))
+        self.definition = Definition(text or name, latex or text or name, **fields)
+        self._key = repr(self.definition)
+        return self
+
+    def __getnewargs_ex__(self) -> tuple[tuple[str], dict[str, Any]]:
+        return (self.name,), vars(self.definition)
+
+    def _hashable_content(self) -> tuple[str, str]:
+        return self.name, self._key
+
+    def __call__(self, *arguments: Expr) -> Expr:
+        if len(arguments) != len(self.definition.of):
+            raise TypeError(f"{self.name} takes {len(self.definition.of)} arguments")
+        return Applied(self, *arguments)
+
+
+class Applied(sympy.Function):  # type: ignore[misc]
+    """A sequence or an operator, its first argument, applied to the others."""
+
+
+class Norm(sympy.Function):  # type: ignore[misc]
+    """‖x‖, the largest absolute entry of a table."""
+
+
+class Total(sympy.Function):  # type: ignore[misc]
+    """Total(term, n) is the sum of the term over ℓ = 1, ..., n."""
+
+
+class Product(sympy.Function):  # type: ignore[misc]
+    """Product(term, n) is the product of the term over ℓ = 1, ..., n."""
+
+
+class Mean(sympy.Function):  # type: ignore[misc]
+    """The expectation of a random number."""
+
+
+class Cumulant(sympy.Function):  # type: ignore[misc]
+    """Cumulant(s, x) is ln E exp(s·x)."""
+
+
+ell = Quantity("ell", "ℓ", r"\ell", integer=True)  # the index of every sum and product
+
+
+def head(term: Expr) -> Quantity | None:
+    """The quantity that a term is, or is an application of."""
+    named = term.args[0] if isinstance(term, Applied) else term
+    return named if isinstance(named, Quantity) else None
+
+
+def instance(part: Expr, term: Expr) -> Expr:
+    """A part of the definition of a term's head, at the term's arguments."""
+    named = head(term)
+    assert named is not None
+    arguments = dict(zip(named.definition.of, term.args[1:], strict=True))
+    return sympy.sympify(part).xreplace({it: term, **arguments})
+
+
+def meaning(term: Expr) -> Expr | None:
+    """What a term abbreviates, if anything."""
+    named = head(term)
+    if named is None or named.definition.means is None:
+        return None
+    return instance(named.definition.means, term)
+
+
+def quantities(*exprs: Expr, deep: bool = False) -> list[Quantity]:
+    """The quantities that occur, by name. With `deep`, also those that their definitions use."""
+    found: set[Quantity] = set()
+    waiting = list(exprs)
+    while waiting:
+        for each in sympy.sympify(waiting.pop()).atoms(Quantity) - found:
+            found.add(each)
+            if deep:
+                waiting += _used_by(each.definition)
+    return sorted(found - {ell}, key=Quantity._hashable_content)
+
+
+def _used_by(definition: Definition) -> Iterator[Expr]:
+    first = definition.first[1] if definition.first else None
+    arguments = {each: sympy.Symbol(each.name) for each in definition.of}
+    for part in (definition.means, first, definition.step, *definition.such_that):
+        if part is not None:
+            yield sympy.sympify(part).xreplace(arguments)
