@@ -11,6 +11,7 @@ from vrcheck.errors import InvalidInput
 
 Array = Any  # floats, or an object array of Fractions; a kernel may also be a SciPy sparse array
 
+EPS = 2.0**-52
 MAX_DENSE = 2**27  # entries of a dense array that we build: 1 GiB of floats
 
 

@@ -4,9 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from vrcheck.mdp.arrays import Array
+from vrcheck.mdp.arrays import Array, fractions, is_exact
+from vrcheck.mdp.evaluation import as_fractions, evaluator
 from vrcheck.mdp.model import MDP
-from vrcheck.mdp.solve import solve, state_values
+from vrcheck.mdp.solve import solve
 
 
 def span(q: Array) -> Any:
@@ -36,8 +37,9 @@ def b0(mdp: MDP, q_star: Array | None = None) -> float:
 
 def resolvent(mdp: MDP, policy: Array, f: Array) -> Array:
     """R^π f = (I − γP^π)⁻¹ f, where (P^π f)(x, u) = E f(x′, π(x′))."""
-    v = state_values(mdp, np.asarray(policy), f[np.arange(len(f)), policy])
-    return f + mdp.gamma * mdp.expected(v)
+    if is_exact(mdp.r):
+        return as_fractions(evaluator(mdp.replace(r=fractions(f)))(np.asarray(policy)))
+    return evaluator(mdp.replace(r=f.astype(float)))(np.asarray(policy))
 
 
 def policy_values(mdp: MDP, policy: Array) -> Array:

@@ -6,9 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from vrcheck.errors import InvalidInput
-from vrcheck.mdp.arrays import Array, is_exact, is_sparse
+from vrcheck.mdp.arrays import EPS, Array, is_exact, is_sparse
 
-EPS = 2.0**-52
 ALWAYS_ROUNDING = 1.001e-3  # a sum this close to 1 is taken for rounding, whatever the entries
 NEVER_ROUNDING = 0.025
 ALWAYS_DENSE = 2**16  # entries; below this CSR saves less than SciPy's import costs

@@ -1,0 +1,59 @@
+"""Value iteration on the actions still in contention, between backups of all of them.
+
+With δ = Tv − v, θ* − (r + γPv) lies between γ/(1 − γ) times min δ and max δ (MacQueen, 1966). The
+span of δ falls as fast as the chain mixes, which is often much faster than γ^k.
+"""
+
+import numpy as np
+
+from vrcheck.mdp.arrays import Array
+from vrcheck.mdp.model import MDP
+
+BACKUPS = 20
+SLOW = 0.75  # three sweeps must cut the span of δ to this share
+
+
+def swept(mdp: MDP, tolerance: float) -> tuple[Array, float | None]:
+    """A table, and its error apart from rounding: at most tolerance/2, or None on giving up."""
+    r, gamma, rows = mdp.r, mdp.gamma, mdp.rows
+    first = np.arange(0, r.size, r.shape[1])
+    target = tolerance * (1 - gamma)
+    chosen = first + r.argmax(1)
+    v, fast = r.take(chosen), True
+    v = v + rows[chosen] @ (gamma * v)
+    for _ in range(BACKUPS):
+        q = (rows @ (gamma * v)).reshape(r.shape)
+        q += r
+        chosen = first + q.argmax(1)
+        best = q.take(chosen)
+        delta = best - v
+        low, high = delta.min(), delta.max()
+        if high - low <= target:
+            q += gamma / (1 - gamma) * (low + high) / 2
+            return q, gamma / (1 - gamma) * (high - low) / 2
+        if not fast:
+            break
+        behind = best[:, None] - q
+        rivals = np.flatnonzero((behind > 0) & (behind < (high - low) / 2))
+        # While most actions are still in contention, a rough step is all that is worth taking.
+        rivals, goal = (rivals, target) if len(rivals) <= len(v) else (rivals[:0], (high - low) / 3)
+        v, fast = _sweep(mdp, best, np.concatenate([chosen, rivals]), goal)
+    return q, None
+
+
+def _sweep(mdp: MDP, v: Array, contenders: Array, goal: float) -> tuple[Array, bool]:
+    """Iterate on one row for each state followed by rival rows. False if that was too slow."""
+    S, A = mdp.r.shape
+    P, r, owners = mdp.rows[contenders], mdp.r.take(contenders), contenders[S:] // A
+    P *= mdp.gamma
+    span = np.inf
+    while True:
+        for _ in range(3):
+            previous, values = v, P @ v
+            values += r
+            v = values[:S]
+            np.maximum.at(v, owners, values[S:])
+        delta = v - previous
+        before, span = span, delta.max() - delta.min()
+        if span <= goal or not span < SLOW * before:
+            return v, span <= goal
