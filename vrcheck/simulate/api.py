@@ -1,0 +1,157 @@
+"""`vr.simulate`: replications of a synchronous update under a generative model."""
+
+import warnings
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import ExitStack, closing
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from vrcheck.algorithms.learning import Algorithm
+from vrcheck.claims.subject import Function
+from vrcheck.errors import InvalidInput
+from vrcheck.mdp.arrays import Array, is_exact
+from vrcheck.mdp.model import MDP
+from vrcheck.simulate import executors, limits, streams
+from vrcheck.simulate import request as asked
+from vrcheck.simulate.driver import Engine
+from vrcheck.simulate.epochs import Job, Part
+from vrcheck.simulate.reference import Reference
+from vrcheck.simulate.request import Request
+from vrcheck.simulate.run import Curve, Diverged, Run
+from vrcheck.simulate.sampling import Sampler, whole
+from vrcheck.trace.graph import Untraceable
+
+DRIVERS = ("auto", "vector", "reference", "exact")
+
+
+def simulate(
+    update: Function | Algorithm,
+    mdp: MDP,
+    *,
+    steps: int | Sequence[int] | None = None,
+    recenter: Sequence[int | str] | int | str | None = None,
+    replications: int = 1,
+    rng: Any = 0,
+    first: int = 0,
+    stepsize: Function | float | None = None,
+    parameters: Mapping[str, float] | None = None,
+    q0: Array = 0,
+    anchor: Array | None = None,
+    checkpoints: int | Sequence[int] | None = None,
+    target: Array | None = None,
+    progress: Callable[[int, int], object] | None = None,
+    workers: int | None = None,
+    executor: Executor | None = None,
+    driver: str = "auto",
+    max_hours: float = 24,
+) -> Run:
+    """Run independent replications of an update, or of an `Algorithm`, on an MDP.
+
+    steps        in each epoch, or a list. Every epoch restarts k at 1, from the last estimate
+    recenter     for each epoch, the N samples that estimate T(anchor), or "exact"
+    rng          the seed. Replication i depends on it and on i alone; `first` is the first i
+    stepsize     a number, or a function of k and gamma; by default 1/(1 + (1 − γ)k)
+    parameters   values for the update's own parameters
+    q0, anchor   the first table, and an anchor to hold fixed: (S, A), or one for each replication
+    checkpoints  the steps after which `run.curve` has the error, or how many on a log scale
+    target       the table that errors are measured from; by default θ*
+    progress     called with the steps taken and the steps in all, summed over the replications
+    workers      threads, by default one a core; with an `executor`, how many workers it has
+    driver       "vector" compiles the update, "reference" calls it, and "exact" calls it on
+                 Fractions. "auto" compiles what it can, and warns otherwise
+    max_hours    a run that is expected to take longer is refused
+    """
+    if driver not in DRIVERS:
+        raise InvalidInput(f"driver must be one of {', '.join(DRIVERS)}, not {driver!r}.")
+    if not isinstance(mdp, MDP):
+        raise InvalidInput(f"simulate needs a discounted vr.MDP, not {type(mdp).__name__}.")
+    if not isinstance(executor, Executor | None):
+        raise InvalidInput(f"executor must be a concurrent.futures.Executor, not {executor!r}.")
+    mdp = mdp.exact() if driver == "exact" else mdp.floats()
+    algorithm = asked.scheduled(update, steps, recenter, stepsize, anchor)
+    subject = asked.as_update(algorithm.step, parameters or {})
+    asked.require_anchor(subject, algorithm)
+    count, first = whole("replications", replications), whole("first", first, 0)
+    request = Request(
+        subject=subject,
+        parameters=asked.bound_parameters(subject, parameters or {}),
+        sampler=Sampler(mdp),
+        epochs=algorithm.epochs,
+        stepsize=asked.StepSizes(algorithm.stepsize, mdp.gamma, is_exact(mdp.r)),
+        q0=asked.table("q0", q0, mdp, count),
+        anchor=asked.table("anchor", algorithm.anchor, mdp, count),
+        checkpoints=asked.marks(checkpoints, sum(epoch.steps for epoch in algorithm.epochs)),
+        target=asked.table("target", target, mdp),
+        seed=streams.seed_of(rng),
+        replications=range(first, first + count),
+    )
+    engine, reason = _engine(request, driver)
+    workers = limits.cores() if workers is None else whole("workers", workers)
+    if executor is None and engine.name != "vector":  # threads would only take turns
+        workers = 1
+    batches = limits.batches(request, engine, workers, max_hours)
+    if request.checkpoints and request.target is None:
+        request = replace(request, target=Job(request, engine).fixed_point())
+    job, total = Job(request, engine), request.steps * count
+
+    def report(done: int) -> None:
+        if progress:
+            progress(done, total)
+
+    run = _empty(job, reason)
+    with ExitStack() as stack:
+        if executor is None and min(workers, len(batches)) > 1:
+            executor = ThreadPoolExecutor(workers)
+            stack.callback(executor.shutdown, wait=False)
+        if executor is None:
+            parts = executors.here(job, batches, report)
+        else:
+            parts = executors.elsewhere(job, batches, report, executor, request.steps)
+        _fill(run, stack.enter_context(closing(parts)), first)
+    return run
+
+
+def _engine(request: Request, driver: str) -> tuple[Engine, str | None]:
+    return Reference(request), None
+
+
+def _empty(job: Job, reason: str | None) -> Run:
+    request, r = job.request, job.request.mdp.r
+    shape, M, C = (
+        (len(request.replications), *r.shape),
+        len(request.epochs),
+        len(request.checkpoints),
+    )
+    epochs, output = np.empty((M, *shape), r.dtype), request.subject.options.get("output", "q")
+    tables = {
+        name: epochs[-1] if name == output else np.empty(shape, r.dtype) for name in request.tables
+    }
+    steps = np.array(request.checkpoints, np.int64)
+    curve = Curve(steps, np.zeros(C, np.int64), np.empty((C, shape[0]), r.dtype))
+    target = job.fixed_point if request.target is None else request.target.copy
+    return Run(
+        epochs, np.zeros(M, np.int64), tables, curve, request.seed, job.engine.name, reason, target
+    )
+
+
+def _fill(run: Run, parts: Iterator[tuple[range, Part | Diverged]], first: int) -> None:
+    failures = []
+    for batch, part in parts:
+        if isinstance(part, Diverged):
+            failures.append(part)
+            continue
+        these = slice(batch.start - first, batch.stop - first)
+        wholes = *run.epochs, *run.curve.errors, *(run.tables[name] for name in part.tables)
+        shares = *part.epochs, *part.errors, *part.tables.values()
+        for array, share in zip(wholes, shares, strict=True):
+            array[these] = share
+        for spent, own in (
+            (run.epoch_samples, part.epoch_samples),
+            (run.curve.samples, part.samples),
+        ):
+            spent[:] = np.maximum(spent, own)
+    if failures:
+        raise min(failures, key=lambda failure: failure.args)

@@ -1,0 +1,68 @@
+"""How a run is cut into batches, and the runs that are refused before they start."""
+
+import os
+from itertools import pairwise
+
+import psutil
+
+from vrcheck.errors import InvalidInput
+from vrcheck.simulate.driver import Engine
+from vrcheck.simulate.request import Request
+
+BATCH = 2**22  # bytes: enough replications that Python's share of the time is small
+MULTINOMIAL = 6e-8  # rough seconds for each positive entry of P
+
+
+def cores() -> int:
+    """Those that this process may use."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def batches(request: Request, engine: Engine, workers: int, max_hours: float) -> list[range]:
+    """Even shares of whole vectors, as many for each worker."""
+    every, lanes = request.replications, engine.lanes
+    vectors = -(-len(every) // lanes)
+    most = max(1, BATCH // (engine.memory * lanes))
+    workers = min(workers, vectors)
+    count = min(vectors, -(-vectors // (most * workers)) * workers)
+    _require_room(request, engine, workers * -(-vectors // count) * lanes)
+    _require_time(request, engine, vectors * lanes / workers, max_hours)
+    ends = (vectors * n // count * lanes for n in range(count + 1))
+    return [every[start:stop] for start, stop in pairwise(ends)]
+
+
+def _require_room(request: Request, engine: Engine, in_progress: int) -> None:
+    R, (S, A) = len(request.replications), request.mdp.r.shape
+    tables = len(request.epochs) + len(request.tables) - 1
+    results = 8 * (tables * S * A + len(request.checkpoints))
+    needed, free = R * results + in_progress * (results + engine.memory), _free_memory()
+    if needed > free:
+        raise InvalidInput(
+            f"This run needs about {needed / 1e9:,.1f} GB of memory, and {free / 1e9:,.1f} GB are "
+            f"free. It keeps {tables} table(s) of {S:,} × {A:,} for each of {R:,} replications. "
+            "Run fewer at a time; first= continues their numbering."
+        )
+
+
+def _free_memory() -> int:
+    free = psutil.virtual_memory().available
+    if hasattr(psutil, "RLIMIT_AS"):
+        process = psutil.Process()
+        cap, _ = process.rlimit(psutil.RLIMIT_AS)
+        if cap != psutil.RLIM_INFINITY:
+            free = min(free, cap - process.memory_info().vms)
+    return int(free)
+
+
+def _require_time(request: Request, engine: Engine, in_turn: float, max_hours: float) -> None:
+    recentring = len(request.epochs) * len(request.sampler.successors) * MULTINOMIAL
+    seconds = in_turn * (
+        request.steps * engine.seconds + ("T_anchor" in request.tables) * recentring
+    )
+    if seconds > 3600 * max_hours:
+        hours = seconds / 3600
+        time = f"{hours / 24:,.0f} days" if hours > 48 else f"{hours:.2g} hours"
+        raise InvalidInput(
+            f"{len(request.replications):,} replication(s) of {request.steps:,} steps would take "
+            f"about {time} on the {engine.name} driver. Ask for less, or raise max_hours={max_hours}."
+        )

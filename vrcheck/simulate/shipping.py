@@ -1,0 +1,35 @@
+"""Pickles that carry the user's own code, which a worker may find edited, or not at all."""
+
+import site
+import sys
+import sysconfig
+from contextlib import ExitStack
+from types import ModuleType
+from typing import Any
+
+_INSTALLED = (sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages())
+
+
+def is_local(module: ModuleType | None) -> bool:
+    """Whether it is the user's own code, which may change between two runs."""
+    names = getattr(module, "__dict__", {})
+    file = names.get("__file__") or ""
+    ours = names.get("__name__", "").partition(".")[0] in ("vrcheck", "__main__")
+    return file.endswith(".py") and not file.startswith(_INSTALLED) and not ours
+
+
+def local_modules() -> list[ModuleType]:
+    loaded = list(sys.modules.items())
+    return [module for key, module in loaded if is_local(module) and module.__name__ == key]
+
+
+def pickled(value: Any, by_value: list[ModuleType]) -> bytes:
+    import cloudpickle
+
+    already = cloudpickle.list_registry_pickle_by_value()
+    with ExitStack() as registered:
+        for module in by_value:
+            if module.__name__ not in already:
+                cloudpickle.register_pickle_by_value(module)
+                registered.callback(cloudpickle.unregister_pickle_by_value, module)
+        return bytes(cloudpickle.dumps(value))
