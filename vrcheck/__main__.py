@@ -1,0 +1,3 @@
+from vrcheck.cli.main import main
+
+main()
