@@ -28,6 +28,7 @@ class Bound:
     constants: Mapping[Quantity, Expr] = field(default_factory=dict)  # their stated values
     sign: str = "<="  # or "=="
     about: str = ""  # in words, what it is about
+    jointly: Quantity | None = None  # one event covers every value of this index
 
     def __call__(self, **values: Any) -> float:
         """The limit, rounded up. Every hypothesis that the values decide must hold."""
@@ -76,6 +77,8 @@ class Bound:
     @property
     def text(self) -> str:
         said = printing.text(self.relation)
+        if self.jointly is not None:
+            said += f" for all {printing.text(self.jointly)} at once"
         if self.failure != 0:
             said += f" with probability ≥ {printing.text(1 - self.failure)}"
         if self.hypotheses:

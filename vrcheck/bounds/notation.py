@@ -6,7 +6,6 @@ on the strength of one.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,19 +18,47 @@ it = sympy.Symbol("it")  # in a definition, the thing being defined
 
 
 @dataclass(frozen=True)
+class Samples:
+    """The quantity's first argument numbers independent samples of one law."""
+
+    mean: Quantity  # both of the remaining arguments
+    sd: Quantity
+    entries: Expr = 1
+
+
+@dataclass(frozen=True)
+class MeanOf:
+    """The quantity is the mean of `count` further samples of another."""
+
+    sample: Quantity
+    count: Expr
+
+
+@dataclass(frozen=True)
+class Repeats:
+    """Each term is a run on fresh samples, from the last term as `entering`, to `leaving`."""
+
+    entering: Quantity
+    leaving: Expr
+    choices: tuple[tuple[Quantity, Expr], ...] = ()  # what else the run is given
+
+
+@dataclass(frozen=True)
 class Definition:
-    """What a quantity is. With `of`, it is a function of those arguments, one `{}` for each."""
+    """What a quantity is. With `of`, it is a function of those arguments, printed at the `{}`s."""
 
     text: str
     latex: str
     of: tuple[Quantity, ...] = ()
     means: Expr = None  # it abbreviates this
-    such_that: tuple[Condition, ...] = ()  # its domain or its equation, written about `it`
+    such_that: tuple[Condition, ...] = ()  # about `it`: assumed, or proved if it has a meaning
     first: tuple[int, Expr] | None = None  # a recursion's first index and value,
     step: Expr = None  # and its value at k + 1, written about `it`, its value at k
     integer: bool = False
     table: bool = False  # it has an entry for each state and action
     stage: int = 0  # 0 if it is fixed; else random, and drawn after all earlier stages
+    drawn: Samples | MeanOf | Repeats | None = None
+    averaging: bool = False  # each entry is a weighted mean of the entries of its last argument
 
 
 class Quantity(sympy.Symbol):  # type: ignore[misc]
@@ -116,13 +143,17 @@ def quantities(*exprs: Expr, deep: bool = False) -> list[Quantity]:
         for each in sympy.sympify(waiting.pop()).atoms(Quantity) - found:
             found.add(each)
             if deep:
-                waiting += _used_by(each.definition)
+                waiting += used_by(each)
     return sorted(found - {ell}, key=Quantity._hashable_content)
 
 
-def _used_by(definition: Definition) -> Iterator[Expr]:
-    first = definition.first[1] if definition.first else None
+def used_by(named: Quantity) -> list[Expr]:
+    """The parts of a definition, without its own arguments."""
+    definition, drawn = named.definition, named.definition.drawn
+    parts = [definition.means, definition.step, *(definition.first or ()), *definition.such_that]
+    if isinstance(drawn, Samples | MeanOf):
+        parts += vars(drawn).values()
+    if isinstance(drawn, Repeats):
+        parts += [drawn.leaving, *dict(drawn.choices).values()]
     arguments = {each: sympy.Symbol(each.name) for each in definition.of}
-    for part in (definition.means, first, definition.step, *definition.such_that):
-        if part is not None:
-            yield sympy.sympify(part).xreplace(arguments)
+    return [sympy.sympify(part).xreplace(arguments) for part in parts if part is not None]

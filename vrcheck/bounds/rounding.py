@@ -47,11 +47,11 @@ def enclose(expr: Expr, values: Values) -> tuple[Fraction, Fraction]:
 
 
 def upper(expr: Expr, values: Values) -> float:
-    return _float_above(enclose(expr, values)[1])
+    return float_above(enclose(expr, values)[1])
 
 
 def lower(expr: Expr, values: Values) -> float:
-    return 0.0 - _float_above(-enclose(expr, values)[0])
+    return 0.0 - float_above(-enclose(expr, values)[0])
 
 
 def ceiling(expr: Expr, values: Values) -> int:
@@ -133,7 +133,7 @@ def _increasing(function: Any) -> Any:
     )
 
 
-def _float_above(x: Fraction) -> float:
+def float_above(x: Fraction) -> float:
     if abs(x) > 2**1023:
         return math.inf if x > 0 else -(2.0**1023)
     return float(x) if float(x) >= x else math.nextafter(float(x), math.inf)

@@ -54,11 +54,12 @@ def vrql_schedule(
     theorem are an error, unless `strict` is False.
     """
     values = checked(gamma=gamma, D=pairs, delta=delta, M=epochs)
-    if c1 is None:
-        c1 = max(vrql.THM1.constants[v.c1], ceiling(2 * vrql.short_horizon.lts, values))
+    stated = vrql.THM1.constants
     if c2 is None:
-        solvable = not vrql.THM1.unmet(c1=c1, c2=10**9)
-        c2 = ceiling(vrql.least_c2, {"c1": c1}) if solvable else vrql.THM1.constants[v.c2]
+        solvable = c1 is not None and not vrql.THM1.unmet(c1=c1, c2=10**9)
+        c2 = ceiling(vrql.least_c2, {"c1": c1}) if solvable else stated[v.c2]
+    if c1 is None:
+        c1 = max(stated[v.c1], ceiling(2 * vrql.short_horizon.lts, values))
     return _schedule(vrql.THM1, values | checked(c1=c1, c2=c2), slides, strict)
 
 
@@ -137,7 +138,7 @@ def _schedule(theorem: Bound, values: dict[str, Number], slides: bool, strict: b
     if strict:
         theorem.require(**values)
     length = v.least_length.xreplace({v.L: v.slides_log}) if slides else v.least_length
-    recenter = tuple(ceiling(v.N_m(m), values) for m in range(1, int(values["M"]) + 1))
+    recenter = tuple(ceiling(v.N_m(m, v.c2, v.L), values) for m in range(1, int(values["M"]) + 1))
     unmet = tuple(theorem.unmet(**values))
     return Schedule(ceiling(length, values), recenter, values["c1"], values["c2"], unmet)
 

@@ -4,50 +4,69 @@ T is any backup with a fixed point θ*, and T̂_k is T on the k-th matrix sample
 that T is the Bellman operator, so what is derived from these definitions holds for variants too.
 """
 
-from dataclasses import dataclass
 from typing import Any
 
 from sympy import Eq, ceiling, log
 
-from vrcheck.bounds.notation import Expr, Norm, Quantity, Total, ell, it
+from vrcheck.bounds.notation import Expr, MeanOf, Norm, Quantity, Repeats, Samples, Total, ell, it
 
 
-def _count(name: str, least: int = 1, text: str = "", latex: str = "") -> Quantity:
+def count(name: str, least: int = 1, text: str = "", latex: str = "") -> Quantity:
     return Quantity(name, text, latex, integer=True, such_that=[it >= least])
-
-
-def _size(name: str, text: str = "", latex: str = "") -> Quantity:
-    return Quantity(name, text, latex, such_that=[it >= 0])
 
 
 def _table(name: str, text: str, latex: str = "", **fields: Any) -> Quantity:
     return Quantity(name, text, latex, table=True, **fields)
 
 
+UNIT = (it > 0, it <= 1)
+
 # The problem, and the choices made for it.
 gamma = Quantity("gamma", "γ", r"\gamma", such_that=[it >= 0, it < 1])
-h = Quantity("h", "(1−γ)", r"(1-\gamma)", means=1 - gamma)
+h = Quantity("h", "(1−γ)", r"(1-\gamma)", means=1 - gamma, such_that=UNIT)
 delta = Quantity("delta", "δ", r"\delta", such_that=[it > 0, it < 1])
 eps = Quantity("eps", "ε", r"\varepsilon", such_that=[it > 0])
-r_max = _size("r_max", latex=r"r_{\max}")
-D, M, K, N, m = (_count(name) for name in "DMKNm")
-k = _count("k", least=0)
-L = Quantity("L", means=log(8 * M * D / delta))
+D, M, K, N, m = (count(name) for name in "DMKNm")
+k = count("k", least=0)
+
+
+def level(name: str, text: str, latex: str, epochs: Expr, failure: Expr) -> Quantity:
+    """The level of the tail bounds that keeps so many epochs within a failure probability."""
+    return Quantity(name, text, latex, means=log(8 * epochs * D / failure), such_that=[it >= 2])
+
+
+L = level("L", "L", "L", M, delta)
 c1 = Quantity("c1", "c₁", "c_1", such_that=[it > 0])
 c2 = Quantity("c2", "c₂", "c_2", such_that=[it > 0])
 t = Quantity("t", such_that=[it > 0])  # the level of a tail bound
 s = Quantity("s")  # the argument of a moment generating function
-b = _size("b")  # bounds the anchor's error
-lam = Quantity("lam", "λ_{}", r"\lambda_{}", of=(k,), means=1 / (1 + h * k))
-any_lam = Quantity("any_lam", "α_{}", r"\alpha_{}", of=(k,), such_that=[it > 0, it <= 1])
+b = Quantity("b", such_that=[it >= 0])  # bounds the anchor's error
+lam = Quantity("lam", "λ_{}", r"\lambda_{}", of=(k,), means=1 / (1 + h * k), such_that=UNIT)
+any_lam = Quantity("any_lam", "α_{}", r"\alpha_{}", of=(k,), such_that=UNIT)
 
 # Operators. The recentering sample is drawn first, then one sample for each step.
 RECENTERING, STEPS = 1, 2
 x, y = _table("x", "θ", r"\theta"), _table("y", "θ′", r"\theta'")
 T = _table("T", "T({})", of=(x,))
-T_hat = _table("T_hat", "T̂_{}({})", r"\hat T_{}({})", of=(k, x), stage=STEPS)
-T_tilde = _table("T_tilde", "T̃_N({})", r"\tilde T_N({})", of=(x,), stage=RECENTERING)
-sd = _table("sd", "σ({})", r"\sigma({})", of=(x,), such_that=[it >= 0])  # of T̂_k(x), by entry
+sd = _table("sd", "σ({})", r"\sigma({})", of=(x,), such_that=[it >= 0])
+T_hat = _table(
+    "T_hat", "T̂_{}({})", r"\hat T_{}({})", of=(k, x), stage=STEPS, drawn=Samples(T, sd, D)
+)
+T_tilde = _table(
+    "T_tilde", "T̃_N({})", r"\tilde T_N({})", of=(x,), stage=RECENTERING, drawn=MeanOf(T_hat, N)
+)
+r = _table("r", "r", means=T(0))
+r_max = Quantity("r_max", latex=r"r_{\max}", such_that=[it >= 0, Norm(r) <= it])
+
+# For the Bellman operator alone: P^π y and R^π y, where π is greedy for x.
+follow = _table("follow", "P^[{}]({})", "P^{[{}]}({})", of=(x, y), averaging=True)
+resolvent = _table(
+    "resolvent",
+    "R^[{}]({})",
+    "R^{[{}]}({})",
+    of=(x, y),
+    such_that=[Eq(it, y + gamma * follow(x, it))],
+)
 
 q_star = _table("q_star", "θ*", r"\theta^*", such_that=[Eq(it, T(it))])
 q_norm = Quantity("q_norm", "‖θ*‖", r"\|\theta^*\|", means=Norm(q_star))
@@ -99,41 +118,30 @@ P_prime = _averaged("P_prime", "P′_{}", "P'_{}", 0, W_prime(k))
 P_whole = _averaged("P_whole", "P_{}", "P_{}", 0, W_prime(k) + W_circle + W_dagger)
 
 # The epoch seen from θ̂, the fixed point of T + w.
-q_hat = _table("q_hat", "θ̂", r"\hat\theta", such_that=[Eq(it, T(it) + w)], stage=RECENTERING)
+q_hat = _table("q_hat", "θ̂", r"\hat\theta", such_that=[Eq(it, T(it) + w)])
 E = _table("E", "E_{}", of=(k,), means=T_hat(k, q_hat) - T_hat(k, anchor) + T_tilde(anchor) - q_hat)
 P_hat = _averaged("P_hat", "P̂_{}", r"\hat P_{}", 0, E(k))
 
 # Schedules.
 slides_log = log(8 * M * D / (h * delta))
 least_length = c1 * L / h**3
-N_m = Quantity("N_m", "N_{}", of=(m,), means=ceiling(c2 * 4**m * L / h**2))
-cost = Quantity(
-    "cost", latex=r"\mathrm{cost}", means=M * ceiling(least_length) + Total(N_m(ell), M)
-)
+least_recentering = c2 * 4**m * L / h**2
+N_m = Quantity("N_m", "N_{}", of=(m, c2, L), means=ceiling(least_recentering))
 
 
-@dataclass(frozen=True)
-class Rounds:
-    """Defines `outputs`: it starts at `start`, and round m repeats a run on fresh samples.
-
-    The run begins at `entering`, the last output, and ends at `leaving`. It has the `choices`,
-    which are written about `index`.
-    """
-
-    outputs: Quantity
-    start: Expr
-    count: Expr
-    index: Quantity
-    entering: Quantity
-    leaving: Expr
-    choices: dict[Quantity, Expr]
+def cost(epochs: Expr = M, level: Expr = L, recentering: Expr = c2) -> Expr:
+    """The matrix samples of VRQL."""
+    return epochs * ceiling(c1 * level / h**3) + Total(N_m(ell, recentering, level), epochs)
 
 
-def epochs(name: str, start: Expr, count: Expr, length: Expr, recenter: Expr) -> Rounds:
-    outputs = _table(name, "θ̄_{}", r"\bar\theta_{}", of=(m,), stage=STEPS + 1)
-    return Rounds(outputs, start, count, m, anchor, theta(K + 1), {K: length, N: recenter})
-
-
+# θ̄_m of VRQL, from `warm`, with K steps an epoch and N_m = ⌈c₂4^m L/(1 − γ)²⌉.
 warm = _table("warm", "θ̄_0", r"\bar\theta_0")
-FROM_ZERO = epochs("from_zero", 0, M, K, N_m(m))
-FROM_WARM = epochs("from_warm", warm, M, K, N_m(m))
+output = _table(
+    "output",
+    "θ̄_{}",
+    r"\bar\theta_{}",
+    of=(m, warm, K, c2, L),
+    first=(0, warm),
+    stage=STEPS + 1,
+    drawn=Repeats(anchor, theta(K + 1), ((N, N_m(m, c2, L)),)),
+)

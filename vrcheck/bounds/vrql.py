@@ -1,10 +1,10 @@
 """Every stated bound on Q-learning and its variance-reduced form, with explicit constants."""
 
-from sympy import Abs, E, Min, Rational, exp, log, sqrt
+from sympy import Abs, E, Eq, Ge, Le, Min, Rational, exp, log, sqrt
 
 from vrcheck.bounds import symbols as v
 from vrcheck.bounds.bound import Bound
-from vrcheck.bounds.notation import Cumulant, Expr, Mean, Norm, Product, Quantity, Total, ell
+from vrcheck.bounds.notation import Cumulant, Expr, Mean, Norm, Product, Quantity, Total, ell, it
 from vrcheck.bounds.symbols import (
     D,
     K,
@@ -86,16 +86,23 @@ COR2 = Bound(
 )
 
 
-def _q_learning(level: Expr) -> Expr:
+def q_learning_terms(level: Expr, span: Expr = v.span) -> dict[str, Expr]:
+    """What the start, the variance of the noise and its range add to the error."""
     spread = Min(2 * sqrt(2) * sqrt(lam(k)) / h, 2 / (h * sqrt(h * k)))
-    skew = gamma * v.span * level * lam(k) * log(E / lam(k)) / (3 * h)
-    return lam(k) * v.initial + sigma * sqrt(level) * spread + skew
+    return {
+        "start": lam(k) * v.initial,
+        "variance": sigma * sqrt(level) * spread,
+        "range": gamma * span * level * lam(k) * log(E / lam(k)) / (3 * h),
+    }
 
 
+level = Quantity(
+    "level", "ln(2D/δ)", r"\ln(2D/\delta)", means=log(2 * D / delta), such_that=[it > 0]
+)
 THM3 = Bound(
     "vrql.thm3",
     _error(v.learned(k + 1)),
-    _q_learning(log(2 * D / delta)),
+    sum(q_learning_terms(level).values()),
     [k >= 1],
     failure=delta,
     about="Q-learning",
@@ -104,7 +111,7 @@ THM3 = Bound(
 THM3_MEAN = Bound(
     "vrql.thm3.mean",
     Mean(_error(v.learned(k + 1))),
-    _q_learning(log(2 * D)),
+    sum(q_learning_terms(log(2 * D)).values()),
     [k >= 1],
     about="Q-learning",
     source=THM3.source,
@@ -112,7 +119,7 @@ THM3_MEAN = Bound(
 
 # One epoch.
 near = _error(v.anchor) <= b
-enough = N >= 2 * L / (9 * h**2)
+enough = Ge(N, 2 * L / (9 * h**2))
 scale = sqrt(2 * L / N)
 circle = _named("circle", "‖W°‖", r"\|W^\circ\|", Norm(v.W_circle))
 dagger = _named("dagger", "‖W†‖", r"\|W^\dagger\|", Norm(v.W_dagger))
@@ -173,39 +180,41 @@ EQ5 = Bound(
 
 # Theorem 1 and its costs.
 least_c2 = 9 * c1 / (2 * (sqrt(c1) - 4) ** 2)
-long_enough = K >= v.least_length
+long_enough = Ge(K, v.least_length)
 short_horizon = log(L / h**2) <= c1 / 2
 THM1 = Bound(
     "vrql.thm1",
-    _error(v.FROM_ZERO.outputs(m)),
+    _error(v.output(m, 0, K, c2, L)),
     b0 / 2**m,
-    [c1 >= 20, c2 >= least_c2, short_horizon, long_enough],
+    [c1 >= 20, c2 >= least_c2, short_horizon, long_enough, m <= M],
     failure=delta,
     constants={c1: 64, c2: 18},
-    about="VRQL with N_m = ⌈c₂·4^m·L/(1−γ)²⌉, for all m ≤ M at once",
+    about="VRQL with N_m = ⌈c₂·4^m·L/(1−γ)²⌉",
+    jointly=m,
     source=f"{PAPER}, Theorem 1",
 )
 
 
 def _few_epochs(ratio: Expr) -> list[Expr]:
     """All that a cost needs of M = max(1, ⌈log₂ ratio⌉) and of c₁."""
-    return [2 ** (M - 1) <= ratio, c1 <= 64]
+    return [Le(2 ** (M - 1), ratio), c1 <= 64]
 
 
 COR1 = Bound(
     "vrql.cor1",
-    v.cost,
+    v.cost(),
     188 * L * log(b0 / eps) / h**3 + 96 * (b0 / eps) ** 2 * L / h**2,
     [eps <= b0 / 2, *_few_epochs(b0 / eps), c2 <= 18],
     constants=THM1.constants,
     about="The matrix samples of the M = ⌈log₂(b₀/ε)⌉ epochs that give error ε",
     source=f"{PAPER}, Corollary 1",
 )
+WORST_NORM = Bound("vrql.worst.norm", v.q_norm, r_max / h, source=PAPER)
 WORST_SIGMA = Bound("vrql.worst.sigma", sigma, gamma * r_max / h, source=PAPER)
 WORST = Bound("vrql.worst", b0, r_max / h, source=PAPER)
 WORST_COST = Bound(
     "vrql.worst.cost",
-    v.cost,
+    v.cost(),
     65 * M * L / h**3 + 96 * r_max**2 * L / (eps**2 * h**4),
     [eps <= r_max / sqrt(h), *_few_epochs(r_max / (h * eps)), c2 <= 18],
     constants=THM1.constants,
@@ -239,27 +248,84 @@ LEMMA4 = Bound(
     "vrql.lemma4",
     _error(v.q_hat),
     radius / 5,
-    [_error(v.anchor) <= radius, c2 >= 72, N >= c2 * 4**m * L / h**2],
+    [_error(v.anchor) <= radius, c2 >= 72, Ge(N, v.least_recentering)],
     failure=delta / (2 * M),
     constants={c2: 72},
     source=f"{PAPER}, Lemma 4",
 )
 EQ9 = Bound(
     "vrql.eq9",
-    _error(v.FROM_WARM.outputs(m)),
+    _error(v.output(m, v.warm, K, c2, L)),
     r_max / (2**m * sqrt(h)),
-    [_error(v.warm) <= r_max / sqrt(h), c1 >= 64, c2 >= 72, long_enough],
+    [_error(v.warm) <= r_max / sqrt(h), c1 >= 64, c2 >= 72, long_enough, m <= M],
     failure=delta,
     constants={c1: 64, c2: 72},
     about=THM1.about,
+    jointly=m,
     source=f"{PAPER}, eq. (9) of the slides",
 )
 PROP1 = Bound(
     "vrql.prop1",
-    v.cost,
+    v.cost(),
     65 * M * L / h**3 + 384 * r_max**2 * L / (eps**2 * h**3),
     [eps < r_max / sqrt(h), *_few_epochs(r_max / (eps * sqrt(h))), c2 <= 72],
     constants=EQ9.constants,
     about="The matrix samples with which VRQL reaches error ε from within r_max/√(1−γ)",
     source=f"{PAPER}, Proposition 1",
 )
+
+# Two phases, each with half of δ.
+M1, M2, K1, K2 = (
+    v.count(f"{a}{i}", text=f"{a}{'₁₂'[i - 1]}", latex=f"{a}_{i}") for a in "MK" for i in (1, 2)
+)
+L1 = v.level("L1", "L₁", "L_1", M1, delta / 2)
+L2 = v.level("L2", "L₂", "L_2", M2, delta / 2)
+first_output = v.output(M1, 0, K1, 18, L1)
+FIRST_PHASE = Bound(
+    "vrql.two_phase.first",
+    _error(first_output),
+    r_max / sqrt(h),
+    [c1 >= 64, log(L1 / h**2) <= c1 / 2, Ge(K1, c1 * L1 / h**3), 2**M1 >= 1 / sqrt(h)],
+    failure=delta / 2,
+    constants={c1: 64},
+    about="The first of two phases, with c₂ = 18",
+    source=PROP1.source,
+)
+TWO_PHASE = Bound(
+    "vrql.two_phase",
+    _error(v.output(M2, first_output, K2, 72, L2)),
+    eps,
+    [*FIRST_PHASE.hypotheses, Ge(K2, 64 * L2 / h**3), 2**M2 >= r_max / (eps * sqrt(h))],
+    failure=delta,
+    constants={c1: 64},
+    about="Two-phase VRQL, with c₂ = 18 and then 72",
+    source=PROP1.source,
+)
+TWO_PHASE_COST = Bound(
+    "vrql.two_phase.cost",
+    v.cost(M1, L1, 18) + v.cost(M2, L2, 72),
+    (65 * M1 + 96) * L1 / h**3 + 65 * M2 * L2 / h**3 + 384 * r_max**2 * L2 / (eps**2 * h**3),
+    [
+        eps < r_max / sqrt(h),
+        Le(2 ** (M1 - 1), 1 / sqrt(h)),
+        Le(2 ** (M2 - 1), r_max / (eps * sqrt(h))),
+        c1 <= 64,
+    ],
+    constants={c1: 64},
+    about="The matrix samples of two-phase VRQL",
+    source=PROP1.source,
+)
+
+# Q-learning's cost, and the least that any method needs.
+q_learning_cost = (r_max * (1 + 2 * sqrt(level) + 4 * level / 3)) ** 2 / (eps**2 * h**5)
+QL_COST = Bound(
+    "vrql.ql.cost",
+    THM3.quantity,
+    eps,
+    [Eq(v.start, 0), k >= 1, k >= q_learning_cost],
+    failure=delta,
+    about="Q-learning from 0 on any MDP",
+    source=THM3.source,
+)
+# Cited, for rewards in [0, 1], γ ≥ 0.4 and small ε and δ. It counts transitions.
+LOWER_BOUND = D * log(D / (72 * delta)) / (8100 * eps**2 * h**3)
