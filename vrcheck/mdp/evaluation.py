@@ -13,7 +13,7 @@ from vrcheck.mdp.model import MDP
 Evaluator = Callable[[Array], Array]  # a policy's (S,) actions to its (S, A) values
 
 TINY = 64  # states
-KRYLOV_STEPS = 100
+KRYLOV_STEPS = 400
 REFINEMENTS = 30
 MAX_FILL = 20  # entries of the LU factors, per entry of the matrix
 
@@ -109,12 +109,12 @@ class _Sparse:
                 )
                 v = self.v + size * step
                 left = r - system @ v
-            improved = abs(left).max() < size / 2
-            if improved:
-                self.v, residual, size = v, left, abs(left).max()
+            share = abs(left).max() / size
+            if share < 1:
+                self.v, residual, size = v, left, share * size
             if failed and factors is None:
                 self.slow, factors = True, _factors(system)
-            elif not improved:
+            elif not share < 0.5:
                 break
         return mdp.r + mdp.gamma * mdp.expected(self.v)
 

@@ -4,8 +4,10 @@ Small and exact models go to policy iteration. Large ones first try sweeps, whic
 the chain mixes quickly, and hand over as soon as they slow down.
 """
 
+import math
+from fractions import Fraction
 from functools import reduce
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,7 +18,7 @@ from vrcheck.mdp.model import MDP, stand_ins
 from vrcheck.mdp.sweeps import swept
 
 TOLERANCE = 1e-8
-LOOKAHEAD = 256  # backups between two evaluations, at most
+LOOKAHEAD = 3  # backups after an evaluation, for each evaluation so far
 MAX_EXACT_FALLBACK = 2**22  # entries of P
 
 
@@ -37,13 +39,21 @@ def solve(mdp: MDP, *, tolerance: float = TOLERANCE) -> Array:
 
 
 def certified(mdp: MDP, *, tolerance: float = TOLERANCE) -> Solution:
-    """θ* with a bound on its error, from the Bellman residual."""
+    """θ* with a bound on its error."""
     q, error = _solved(mdp, tolerance)
     if is_exact(q):
         return Solution(q, 0.0)
     if error is None:
-        error = _residual(mdp, q) / (1 - mdp.gamma)
+        return certify(mdp, q)
     return Solution(q, float(error + _rounding(mdp, q) / (1 - mdp.gamma)))
+
+
+def certify(mdp: MDP, q: Array) -> Solution:
+    """Any table with a bound on its error: ‖q − θ*‖ ≤ ‖T(q) − q‖/(1 − γ)."""
+    residual = _residual(mdp, q)
+    slack = 0 if isinstance(residual, Fraction) else _rounding(mdp, q) + 4 * EPS * residual
+    error = (residual + slack) / (1 - mdp.gamma)
+    return Solution(q, math.nextafter(error, math.inf) if error else 0.0)
 
 
 def policy_iteration(mdp: MDP, policy: Array | None = None) -> Array:
@@ -89,31 +99,34 @@ def _improved(mdp: MDP, policy: Array | None) -> tuple[Array, bool]:
         if key in seen:
             return q, False
         seen.add(key)
-        # Most tiny models are done before looking ahead could pay.
-        policy = greedy if len(seen) < 3 or is_exact(q) else _looked_ahead(mdp, q, policy)
+        if len(seen) < 3 or is_exact(q):  # most tiny models are done before the rest could pay
+            policy = greedy
+            continue
+        policy = _switched(policy, q)
         if policy.tobytes() == key:
             return q, False
+        # On a long chain news travels a few states per evaluation; backups carry it more cheaply.
+        for _ in range(len(seen) * LOOKAHEAD):
+            q = _backup(mdp, q)
+        policy = _switched(policy, q)
 
 
-def _looked_ahead(mdp: MDP, q: Array, policy: Array) -> Array:
-    """Back up for as long as that improves the policy by more than rounding could.
-
-    On a chain each backup gains one state, as a whole evaluation would.
-    """
-    first, policy = np.arange(0, q.size, q.shape[1]), policy.copy()
-    noise = 2 * EPS * abs(q).max()
-    for _ in range(LOOKAHEAD):
-        v = reduce(np.maximum, q.T)  # several times faster than max over a short axis
-        better = np.flatnonzero(v > q.take(first + policy) + noise)
-        if not better.size:
-            break
-        policy[better] = q[better].argmax(1)
-        q = mdp.r + mdp.gamma * mdp.expected(v)
-    return policy
+def _switched(policy: Array, q: Array) -> Array:
+    """The greedy policy, except where its gain could be rounding."""
+    better = _best(q) > q[np.arange(len(q)), policy] + 2 * EPS * abs(q).max()
+    return np.where(better, q.argmax(1), policy)
 
 
-def _residual(mdp: MDP, q: Array) -> float:
-    return float(abs(mdp.r + mdp.gamma * mdp.expected(q.max(1)) - q).max())
+def _backup(mdp: MDP, q: Array) -> Array:
+    return mdp.r + mdp.expected(mdp.gamma * _best(q))
+
+
+def _best(q: Array) -> Array:
+    return reduce(np.maximum, q.T)  # several times faster than max over a short axis
+
+
+def _residual(mdp: MDP, q: Array) -> Any:
+    return abs(_backup(mdp, q) - q).max()
 
 
 def _rounding(mdp: MDP, q: Array) -> float:
