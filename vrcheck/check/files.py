@@ -1,6 +1,5 @@
 """Importing a user's file, with its neighbours, so that it leaves no trace for the next one."""
 
-import site
 import sys
 import traceback
 from collections.abc import Iterable, Iterator
@@ -11,19 +10,7 @@ from pathlib import Path
 from types import ModuleType
 
 from vrcheck.errors import InvalidInput
-
-_INSTALLED = tuple(
-    f"{folder}/"
-    for folder in (Path(site.__file__).parent, *site.getsitepackages(), site.getusersitepackages())
-)
-
-
-def is_local(module: ModuleType | None) -> bool:
-    """Whether it is the user's own code, which may change between two runs."""
-    names = getattr(module, "__dict__", {})
-    file = names.get("__file__") or ""
-    ours = names.get("__name__", "").partition(".")[0] in ("vrcheck", "__main__")
-    return file.endswith(".py") and not file.startswith(_INSTALLED) and not ours
+from vrcheck.simulate.shipping import is_local
 
 
 def forget_local(names: Iterable[str]) -> None:

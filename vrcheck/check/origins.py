@@ -1,18 +1,15 @@
 """Where a subject or claim comes from, in a form that lets a worker get it too."""
 
-import marshal
 import pickle
-import sys
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from dataclasses import dataclass
 from importlib import import_module
-from io import BytesIO
 from pathlib import Path
-from types import CodeType, ModuleType
 
-from vrcheck.check.files import imported, is_local
+from vrcheck.check.files import imported
 from vrcheck.check.finding import Checkable, held_by
 from vrcheck.errors import InvalidInput
+from vrcheck.simulate.shipping import local_modules, pickled
 
 COPIED = "copy"  # the name under which a `Copy` holds its one value
 _UNCOPIED = (pickle.PicklingError, TypeError, ValueError, RuntimeError)
@@ -55,40 +52,17 @@ def origin_of(value: Checkable, name: str) -> tuple[Origin, str]:
 
     The user's modules go with a copy if they can: a worker may find them edited, or not at all.
     """
-    local = [module for key, module in list(sys.modules.items()) if _is_plain(key, module)]
+    local = local_modules()
     with suppress(*_UNCOPIED):
-        return Copy(_pickled(value, local)), COPIED
+        return Copy(pickled(value, local)), COPIED
     for module in local:
         for variable, held in held_by(module).items():
             if held is value:
                 return File(Path(str(module.__file__)).resolve()), variable
     try:
-        return Copy(_pickled(value, [])), COPIED
+        return Copy(pickled(value, [])), COPIED
     except _UNCOPIED as error:
         raise InvalidInput(
             f"{name} cannot be sent to a worker process ({error}). "
             "Define it at the top level of a file, and check that file"
         ) from error
-
-
-def _is_plain(key: str, module: ModuleType) -> bool:
-    return is_local(module) and module.__name__ == key
-
-
-def _pickled(value: Checkable, by_value: list[ModuleType]) -> bytes:
-    import cloudpickle
-
-    class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
-        def reducer_override(self, x: object) -> object:
-            if isinstance(x, CodeType):  # cloudpickle would drop its file's name, which errors need
-                return marshal.loads, (marshal.dumps(x),)
-            return super().reducer_override(x)
-
-    already = cloudpickle.list_registry_pickle_by_value()
-    with ExitStack() as registered:
-        for module in by_value:
-            if module.__name__ not in already:
-                cloudpickle.register_pickle_by_value(module)
-                registered.callback(cloudpickle.unregister_pickle_by_value, module)
-        Pickler(buffer := BytesIO()).dump(value)
-    return buffer.getvalue()

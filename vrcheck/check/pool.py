@@ -83,7 +83,8 @@ class Pool:
         patience = min(self.patience, SECOND_CHANCE) if shift.group in self.hung else self.patience
         try:
             if worker.connection.poll():
-                return shift.job, *worker.connection.recv()
+                evidence, seconds = worker.connection.recv()
+                return shift.job, evidence, seconds
             if not worker.alive:  # a child of its own may be holding the pipe open
                 raise EOFError
         except (EOFError, OSError):

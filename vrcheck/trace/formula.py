@@ -231,7 +231,7 @@ def _number(value: Fraction | int) -> Piece:
         return _pointwise("negative", [_number(-value)])
     decimal = Decimal(value.numerator) / value.denominator
     if decimal != value:
-        return _pointwise("divide", [Piece(*[str(x)] * 2) for x in value.as_integer_ratio()])
+        return _pointwise("divide", [Piece(str(x), str(x)) for x in value.as_integer_ratio()])
     digits = f"{decimal:f}" if abs(decimal.adjusted()) < 7 else f"{decimal.normalize():e}"
     mantissa, _, exponent = digits.partition("e")
     if not exponent:
