@@ -33,3 +33,9 @@ algorithm = Kind(
 solver = Kind(
     "solver", ("mdp",), ranged=("r", "gamma"), options=("tolerance",), required=("tolerance",)
 )
+
+learner = Kind(
+    "learner",
+    ("S", "A", "H", "episodes", "delta", "rng", "mdp"),
+    options=("needs", "bound"),
+)
