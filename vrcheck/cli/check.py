@@ -6,13 +6,12 @@ from typing import Annotated
 import typer
 
 from vrcheck.check import saved
-from vrcheck.check.process import warm_up
-from vrcheck.check.run import Options, Run
-from vrcheck.check.targets import select
+from vrcheck.check.run import Options
 from vrcheck.check.writing import require_writable
 from vrcheck.cli import console
 from vrcheck.cli import options as option
 from vrcheck.cli.sources import Gamma, Source, optional_mdp
+from vrcheck.report.api import checked
 
 Save = Annotated[
     Path | None,
@@ -41,15 +40,13 @@ def check(
     With --mdp, the laws are also held on that MDP.
     """
     out = console.reserve_stdout()
-    warm_up()
     model = optional_mdp(mdp, gamma)
     options = Options(seed, profile, model, require, workers, scheduler, timeout, false_alarm)
     for path in filter(None, [junit, save and save / "witness.json"]):
         require_writable(path)
-    selection = select(targets or [], options.thorough)
     with console.progress() as progress:
-        results = Run(selection.known, options).results(selection.ids, progress)
-    console.show(out, results, options, selection.skipped, json=json, junit=junit, verbose=verbose)
+        results = checked(targets or [], options, progress)
+    console.show(out, results, options, results.skipped, json=json, junit=junit, verbose=verbose)
     if save:
         typer.echo(f"Files saved in {save}: {len(saved.save(results, save, seed))}", err=True)
     raise console.exit_by(results)

@@ -51,8 +51,8 @@ def show(
     skipped: Sequence[str] = (),
     *,
     json: bool,
-    junit: Path | None,
-    verbose: bool,
+    junit: Path | None = None,
+    verbose: bool = False,
 ) -> None:
     if json:
         typer.echo(as_json(results, options, skipped), file=out, nl=False)

@@ -35,5 +35,5 @@ def replay(
     warm_up()
     options = Options(workers=workers, timeout=timeout)
     results = saved.replay(files, options, code)
-    console.show(out, results, options, json=json, junit=junit, verbose=False)
+    console.show(out, results, options, json=json, junit=junit)
     raise console.exit_by(results)

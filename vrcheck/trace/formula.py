@@ -53,7 +53,8 @@ class Piece:
     def within(self, binds: int) -> Piece:
         if self.binds >= binds:
             return self
-        return Piece(f"({self.text})", rf"\left({self.latex}\right)")
+        tall = r"\frac" in self.latex  # plain brackets let a long line break
+        return Piece(f"({self.text})", rf"\left({self.latex}\right)" if tall else f"({self.latex})")
 
 
 Entry = Sequence[Piece | None]  # an index for each axis, but none for an axis of length 1
