@@ -1,1 +1,1 @@
-"""Proofs for every size: z3 searches, a solver-free checker decides."""
+"""Proofs for every size: a search finds a certificate, and a small checker decides."""

@@ -1,0 +1,162 @@
+"""Polynomial algebra for the search: coefficients, division and factors."""
+
+import math
+from collections.abc import Iterable, Iterator
+from fractions import Fraction
+from functools import lru_cache
+
+from vrcheck.prove.terms import (
+    BINDERS,
+    ONE,
+    ZERO,
+    Atom,
+    Monomial,
+    Poly,
+    Rational,
+    Sign,
+    monomial,
+    poly,
+)
+
+COMPOUND = ("step", "larger", "inverse", "sqrt", "log", "exp")
+
+
+def within(polys: Iterable[Poly]) -> list[Atom]:
+    """The atoms, and those in the arguments of compound ones, innermost first."""
+    found: dict[Atom, None] = {}
+
+    def visit(p: Poly) -> None:
+        for x in p.atoms:
+            if x not in found:
+                for arg in x.args if x.op in COMPOUND else ():
+                    visit(arg)
+                found[x] = None
+
+    for p in polys:
+        visit(p)
+    return list(found)
+
+
+def leaves(*polys: Poly) -> list[Atom]:
+    return [x for x in within(polys) if x.op not in COMPOUND]
+
+
+def is_scalar(x: Atom) -> bool:
+    """Whether it involves no index."""
+    return not any(
+        y.op in BINDERS or any(isinstance(arg, Atom) for arg in y.args) for y in leaves(poly(x))
+    )
+
+
+def log_argument(x: Atom) -> Poly | None:
+    """u, if the atom is exp(log u)."""
+    if x.op == "exp" and len(x.args[0].atoms) == 1:
+        [inner] = x.args[0].atoms
+        if inner.op == "log" and x.args[0] == poly(inner):
+            return poly(inner.args[0])
+    return None
+
+
+def coefficients(p: Poly, x: Atom) -> dict[Rational, Poly]:
+    """By the exponent of x."""
+    groups: dict[Rational, list[tuple[Monomial, Rational]]] = {}
+    for m, c in p:
+        groups.setdefault(dict(m).get(x, 0), []).append((tuple(f for f in m if f[0] is not x), c))
+    return {n: Poly(terms) for n, terms in groups.items()}
+
+
+def degree(p: Poly, x: Atom) -> Rational:
+    return max((n for m, _ in p for y, n in m if y is x), default=0)
+
+
+def grain(p: Poly, x: Atom) -> Fraction:
+    """The largest g such that p is a polynomial in x to the g."""
+    exponents = [n for m, _ in p for y, n in m if y is x]
+    return Fraction(
+        math.gcd(*(n.numerator for n in exponents)), math.lcm(*(n.denominator for n in exponents))
+    )
+
+
+def power(x: Atom, n: Rational) -> Poly:
+    return poly(monomial([(x, n)])) if n else ONE
+
+
+def parts(p: Poly) -> tuple[Poly, Poly]:
+    """A and B with positive coefficients, such that p = A − B."""
+    return Poly((m, c) for m, c in p if c > 0), Poly((m, -c) for m, c in p if c < 0)
+
+
+def over(p: Poly, m: Monomial, c: Rational) -> Poly:
+    """The terms of p that c·m divides, divided by it."""
+    needed = [(x, n) for x, n in m if x.sign < Sign.POSITIVE]
+    return Poly(
+        (monomial_over(own, m), Fraction(d) / c)
+        for own, d in p
+        if all(dict(own).get(x, 0) >= n for x, n in needed)
+    )
+
+
+def monomial_over(m: Monomial, divisor: Monomial) -> Monomial:
+    lower = dict(divisor)
+    left = [(x, n - lower.pop(x, 0)) for x, n in m]
+    return monomial([*((x, n) for x, n in left if n), *((x, -n) for x, n in lower.items())])
+
+
+def division(p: Poly, f: Poly, x: Atom) -> tuple[int, Poly, Poly]:
+    """n, Q and R with aⁿ·p = Q·f + R, where a is the leading coefficient of f in x.
+
+    If a is one term then n = 0, and what it does not divide stays in R.
+    """
+    top = degree(f, x)
+    lead = coefficients(f, x)[top]
+    n, quotient = 0, ZERO
+    while True:
+        highest = degree(p, x)
+        if len(lead.terms) == 1:
+            high = Poly((m, c) for m, c in p if dict(m).get(x, 0) >= top)
+            [term] = lead * power(x, top)
+            share = over(high, *term)
+            if not share:
+                return n, quotient, p
+        elif highest >= top:
+            share = coefficients(p, x)[highest] * power(x, highest - top)
+            n, quotient, p = n + 1, quotient * lead, p * lead
+        else:
+            return n, quotient, p
+        quotient, p = quotient + share, p - share * f
+
+
+def bernstein(p: Poly, x: Atom, low: Rational, high: Rational) -> Iterator[Poly]:
+    """c_0, ..., c_n with p = Σ c_j (x − low)^j (high − x)^(n − j), for p of degree n in x."""
+    n, powers = int(degree(p, x)), coefficients(p, x)
+    for j in range(n + 1):
+        total = ZERO
+        for exponent, c in powers.items():
+            i = int(exponent)
+            total += c * sum(
+                math.comb(i, k) * math.comb(n - i, j - k) * high**k * low ** (i - k)
+                for k in range(min(i, j) + 1)
+            )
+        yield total * Fraction(high - low) ** -n
+
+
+@lru_cache(1 << 10)
+def factors(p: Poly) -> tuple[Fraction, list[tuple[Poly, int]]]:
+    """A number, and irreducible factors with their multiplicities. No exponent may be negative."""
+    steps = {x: Fraction(1, grain(p, x).denominator) for x in p.atoms}
+    exponents = {tuple(int(dict(m).get(x, 0) / g) for x, g in steps.items()): c for m, c in p}
+    if not 2 <= max(map(sum, exponents)) <= 200:
+        return Fraction(1), [(p, 1)]
+    from flint import fmpq, fmpq_mpoly_ctx
+
+    ring = fmpq_mpoly_ctx.get(("x", len(steps)), "lex")
+    number, found = ring.from_dict(
+        {e: fmpq(c.numerator, c.denominator) for e, c in exponents.items()}
+    ).factor()
+
+    def term(powers: Iterable[int], c: fmpq) -> tuple[Monomial, Rational]:
+        pairs = zip(steps.items(), powers, strict=True)
+        return monomial((x, g * int(n)) for (x, g), n in pairs if n), Fraction(int(c.p), int(c.q))
+
+    listed = [(Poly(term(*item) for item in f.terms()), int(n)) for f, n in found]
+    return Fraction(int(number.p), int(number.q)), listed

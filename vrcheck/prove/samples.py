@@ -1,0 +1,119 @@
+"""Points that satisfy some facts, in floats. A search drops any subgoal that fails at one."""
+
+from collections.abc import Callable, Mapping, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vrcheck.prove.algebra import COMPOUND, leaves
+from vrcheck.prove.terms import INDICATORS, WHOLE, Atom, Literal, Poly, Sign
+
+Values = NDArray[np.float64]
+
+POINTS, SWEEPS = 96, 30
+TOLERANCE = 1e-9  # relative to the sizes of the terms
+
+FUNCTIONS: Mapping[str, Callable[..., Values]] = {
+    "step": lambda x: np.where(abs(x) < TOLERANCE, np.nan, x > 0),
+    "larger": np.maximum,
+    "inverse": lambda x: 1 / x,
+    "sqrt": np.sqrt,
+    "log": np.log,
+    "exp": np.exp,
+}
+
+
+class Samples:
+    def __init__(self, facts: Sequence[Literal]) -> None:
+        self.rng = np.random.default_rng(0)
+        self.chosen: dict[Atom, Values] = {}
+        self.computed: dict[Atom, Values] = {}
+        with np.errstate(all="ignore"):
+            for _ in range(SWEEPS):
+                self.valid = np.ones(POINTS, dtype=bool)
+                for fact in facts:
+                    self.valid &= self.holds(fact)
+                if self.valid.mean() > 0.6 or _ == SWEEPS - 1:
+                    break
+                for fact in facts:
+                    self.repair(fact)
+
+    def __bool__(self) -> bool:
+        return bool(self.valid.any())
+
+    def refute(self, literal: Literal) -> bool:
+        with np.errstate(all="ignore"):
+            value, size = self.measure(literal.poly)
+            fails = value < -TOLERANCE * size
+        if literal.strict and not any(x.op in COMPOUND for x in literal.poly.atoms):
+            fails |= value == 0
+        return bool((fails & self.valid).any())
+
+    def value(self, p: Poly) -> Values:
+        with np.errstate(all="ignore"):
+            return self.measure(p)[0]
+
+    def innermost(self, facts: Sequence[Literal]) -> int:
+        """The valid point that is furthest from making any of the facts tight."""
+        with np.errstate(all="ignore"):
+            margins = [np.divide(*self.measure(fact.poly)) for fact in facts]
+            sizes = [1 / (1 + abs(np.log(abs(values)))) for values in self.chosen.values()]
+            score = np.log(np.clip([*margins, *sizes, self.valid], 1e-12, 1)).sum(axis=0)
+        return int(np.argmax(np.where(self.valid, np.nan_to_num(score, nan=-1e6), -np.inf)))
+
+    def measure(self, p: Poly) -> tuple[Values, Values]:
+        """The values, and the sums of the sizes of their terms."""
+        value, size = np.zeros(POINTS), np.zeros(POINTS)
+        for m, c in p:
+            term = np.float64(c) if abs(c) < 1e300 else np.nan
+            for x, n in m:
+                term = term * (self.of(x) if n == 1 else self.of(x) ** float(n))
+            value += term
+            size += abs(term)
+        return value, size
+
+    def of(self, x: Atom) -> Values:
+        if x.op in COMPOUND:
+            if x not in self.computed:
+                values = FUNCTIONS[x.op](*(self.measure(arg)[0] for arg in x.args))
+                lost = ~np.isfinite(values) | ((x.op == "exp") & (values < 1e-100))
+                self.computed[x] = np.where(lost, np.nan, values)
+            return self.computed[x]
+        if x not in self.chosen:
+            signs = 1 if x.sign else self.rng.choice([-1, 1], POINTS)
+            self.chosen[x] = self.allowed(x, signs * 10 ** self.rng.normal(0, 0.9, POINTS))
+        return self.chosen[x]
+
+    def allowed(self, x: Atom, values: Values) -> Values:
+        if x.op in WHOLE:
+            values = np.floor(values + self.rng.random(POINTS))
+            low = [-np.inf, 0, 1][x.sign]
+            return np.clip(values, low, 1 if x.op in INDICATORS else np.inf)
+        return np.maximum(values, 0) if x.sign else values
+
+    def holds(self, fact: Literal) -> NDArray[np.bool_]:
+        value, size = self.measure(fact.poly)
+        return value > 1e-7 * size if fact.strict else value >= -1e-14 * size
+
+    def repair(self, fact: Literal) -> None:
+        """Where the fact fails, move one unknown by a secant step to its boundary or past it."""
+        failing, unknowns = ~self.holds(fact), leaves(fact.poly)
+        if not unknowns or not failing.any():
+            return
+        x = unknowns[self.rng.integers(len(unknowns))]
+        start, before = self.chosen[x], self.measure(fact.poly)[0]
+        stride = np.where(start == 0, 1, abs(start) / 2)
+        self.move(x, start + stride)
+        slope = (self.measure(fact.poly)[0] - before) / stride
+        root = start - before / slope
+        slack = np.where(root == 0, 1, abs(root)) * 10 ** self.rng.normal(-0.7, 0.9, POINTS)
+        if not fact.strict:
+            slack *= self.rng.random(POINTS) < 0.7
+        target = root + np.sign(slope) * slack
+        lost = ~(abs(target) < 1e30) | ((target <= 0) & (x.sign == Sign.POSITIVE))
+        target = np.where(lost, abs(start) * 10 ** self.rng.normal(0, 1, POINTS), target)
+        self.move(x, np.where(failing, self.allowed(x, target), start))
+
+    def move(self, x: Atom, values: Values) -> None:
+        self.chosen[x] = values
+        self.computed.clear()

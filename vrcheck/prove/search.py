@@ -1,0 +1,80 @@
+"""The search for a certificate. A fault here can lose a proof, but never make one."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from vrcheck.prove.algebra import is_scalar
+from vrcheck.prove.certificates import certificate
+from vrcheck.prove.lowering import Lowering, anywhere, lowered
+from vrcheck.prove.rules import Instance, Theorem, assume, of_hypothesis, resolve
+from vrcheck.prove.signs import Signs
+from vrcheck.prove.tactics import Budget, against
+from vrcheck.prove.terms import Clause, Unprovable
+from vrcheck.trace.graph import Statement
+
+WORK = 60_000  # about two seconds
+
+
+def prove(statement: Statement) -> dict[str, Any] | None:
+    """A certificate that `checker.accepts` takes, or None if the search gives up."""
+    try:
+        hypotheses, goals = lowered(statement)
+        search = Search(statement, hypotheses)
+        return certificate(statement, [search.refutation(goal) for goal in goals])
+    except (Unprovable, RecursionError):
+        return None
+
+
+def is_scalar_clause(clause: Clause) -> bool:
+    return all(is_scalar(x) for literal in clause for x in literal.poly.atoms)
+
+
+class Search:
+    def __init__(self, statement: Statement, hypotheses: Sequence[Clause]) -> None:
+        self.hypotheses, self.budget = hypotheses, Budget(WORK)
+        numbers = [n for n, clause in enumerate(hypotheses) if is_scalar_clause(clause)]
+        instances = [of_hypothesis(hypotheses, n) for n in numbers]
+        self.signs = Signs(
+            [resolve(x, [None]) for x in instances if len(x.clause) == 1], self.budget
+        )
+        self.open = [x for x in instances if len(x.clause) > 1 and not self.settle(x)]
+        lowering = Lowering(statement)
+        for hint in statement.hints:
+            for lemma in lowering.clauses(hint, anywhere(hint)) if hint.dtype == "bool" else ():
+                if len(lemma) == 1 and (found := self.signs.prove(lemma[0])):
+                    self.learn(found)
+
+    def learn(self, fact: Theorem) -> None:
+        self.signs = Signs([*self.signs.given, fact], self.budget)
+
+    def settle(self, instance: Instance) -> bool:
+        """Whether the facts leave no choice in a disjunction, or already meet it."""
+        if any(self.signs.prove(literal, 2) for literal in instance.clause):
+            return True
+        if found := self.signs.unit(instance):
+            self.learn(found)
+        return bool(found)
+
+    def refutation(self, goal: Clause) -> Theorem:
+        """An absurdity, from the negations of the goal's literals."""
+        if found := by_signs(self.signs, goal, self.open):
+            return found
+        raise Unprovable("no proof was found")
+
+
+def by_signs(signs: Signs, goal: Clause, disjunctions: Sequence[Instance]) -> Theorem | None:
+    if absurd := signs.contradiction(3) if any(t.assumed for t in signs.given) else None:
+        return absurd
+    for literal in goal:
+        if found := signs.prove(literal):
+            return against(~literal, found)
+    if len(goal) > 1:
+        return by_signs(signs.assuming(~goal[0]), goal[1:], disjunctions)
+    if disjunctions:
+        cases = []
+        for case in disjunctions[0].clause:
+            if not (found := by_signs(signs.assuming(case), goal, disjunctions[1:])):
+                return None
+            cases.append(found)
+        return resolve(disjunctions[0], cases)
+    return None
