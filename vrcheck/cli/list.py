@@ -1,6 +1,7 @@
 """`vrcheck list`."""
 
 from dataclasses import asdict
+from typing import Annotated
 
 import typer
 
@@ -9,11 +10,17 @@ from vrcheck.check.targets import select
 from vrcheck.check.writing import to_json
 from vrcheck.cli import console
 from vrcheck.cli import options as option
+from vrcheck.report.index import index
+from vrcheck.report.markdown import page
 from vrcheck.report.records import FORMAT
 from vrcheck.report.terminal import listing
 
+Markdown = Annotated[bool, typer.Option("--markdown", help="Print a page of Markdown tables.")]
 
-def list_claims(targets: option.Targets = None, json: option.Json = False) -> None:
+
+def list_claims(
+    targets: option.Targets = None, json: option.Json = False, markdown: Markdown = False
+) -> None:
     """Show the ids, statements and sources of claims, without checking them."""
     out = console.reserve_stdout()
     selection = select(targets or [], thorough=True)
@@ -22,5 +29,7 @@ def list_claims(targets: option.Targets = None, json: option.Json = False) -> No
     if json:
         document = {"format": FORMAT, "claims": [asdict(claim) for claim in claims]}
         typer.echo(to_json(document), file=out, nl=False)
+    elif markdown:
+        typer.echo(page(index(claims)), file=out, nl=False)
     else:
         typer.echo(listing(claims), file=out)

@@ -20,10 +20,17 @@ ESCAPED = {
     "ø": r"\o{}",
     "ł": r"\l{}",
 }
-SYMBOLS = dict(
-    pair.split(":")
-    for pair in [r"‖:\|", r"≤:\le", r"≥:\ge", r"≠:\ne", r"≈:\approx", r"∼:\sim", r"≡:\equiv", r"∝:\propto", r"⪯:\preceq", r"⪰:\succeq", r"≪:\ll", r"≫:\gg", r"−:-", r"±:\pm", r"·:\cdot", r"×:\times", r"÷:\div", r"∘:\circ", r"°:{}^\circ", r"†:{}^\dagger", r"√:\surd", r"∞:\infty", r"∂:\partial", r"′:{}'", r"″:{}''", r"…:\ldots", r"⋯:\cdots", r"∈:\in", r"∉:\notin", r"⊂:\subset", r"⊆:\subseteq", r"∪:\cup", r"∩:\cap", r"∅:\emptyset", r"→:\to", r"←:\leftarrow", r"↦:\mapsto", r"⇒:\Rightarrow", r"⇔:\Leftrightarrow", r"∀:\forall", r"∃:\exists", r"∧:\land", r"∨:\lor", r"¬:\lnot", r"⌈:\lceil", r"⌉:\rceil", r"⌊:\lfloor", r"⌋:\rfloor", r"⟨:\langle", r"⟩:\rangle", r"∑:\sum", r"∏:\prod", r"∫:\int", r"ℓ:\ell", r"✓:\checkmark", r"⁄:/", r"ε:\varepsilon", r"φ:\varphi", r"λ:\lambda", r"Λ:\Lambda", r"Γ:\Gamma", r"Δ:\Delta", r"Θ:\Theta", r"Ξ:\Xi", r"Π:\Pi", r"Σ:\Sigma", r"Φ:\Phi", r"Ψ:\Psi", r"Ω:\Omega", r"α:\alpha", r"β:\beta", r"γ:\gamma", r"δ:\delta", r"ζ:\zeta", r"η:\eta", r"θ:\theta", r"ι:\iota", r"κ:\kappa", r"μ:\mu", r"ν:\nu", r"ξ:\xi", r"π:\pi", r"ρ:\rho", r"σ:\sigma", r"τ:\tau", r"υ:\upsilon", r"χ:\chi", r"ψ:\psi", r"ω:\omega"]
-)
+COMMANDS = r"""
+‖:\| ≤:\le ≥:\ge ≠:\ne ≈:\approx ∼:\sim ≡:\equiv ∝:\propto ⪯:\preceq ⪰:\succeq ≪:\ll ≫:\gg
+−:- ±:\pm ·:\cdot ×:\times ÷:\div ∘:\circ °:{}^\circ †:{}^\dagger √:\surd ∞:\infty ∂:\partial
+′:{}' ″:{}'' …:\ldots ⋯:\cdots ∈:\in ∉:\notin ⊂:\subset ⊆:\subseteq ∪:\cup ∩:\cap ∅:\emptyset
+→:\to ←:\leftarrow ↦:\mapsto ⇒:\Rightarrow ⇔:\Leftrightarrow ∀:\forall ∃:\exists ∧:\land ∨:\lor
+¬:\lnot ⌈:\lceil ⌉:\rceil ⌊:\lfloor ⌋:\rfloor ⟨:\langle ⟩:\rangle ∑:\sum ∏:\prod ∫:\int ℓ:\ell
+✓:\checkmark ⁄:/ ε:\varepsilon φ:\varphi λ:\lambda Λ:\Lambda Γ:\Gamma Δ:\Delta Θ:\Theta Ξ:\Xi
+Π:\Pi Σ:\Sigma Φ:\Phi Ψ:\Psi Ω:\Omega α:\alpha β:\beta γ:\gamma δ:\delta ζ:\zeta η:\eta θ:\theta
+ι:\iota κ:\kappa μ:\mu ν:\nu ξ:\xi π:\pi ρ:\rho σ:\sigma τ:\tau υ:\upsilon χ:\chi ψ:\psi ω:\omega
+"""
+SYMBOLS = dict(pair.split(":") for pair in COMMANDS.split())
 ACCENTS = {  # a combining mark: over text, and over a symbol
     "\u0300": ("`", "grave"),
     "\u0301": ("'", "acute"),

@@ -54,7 +54,8 @@ def fragment(blocks: Sequence[Block]) -> str:
     style = (files("vrcheck.report") / "report.css").read_text(encoding="utf-8")
     body = "\n".join(map(_block, blocks))
     # The other two classes keep a notebook's MathJax off the dollar signs in users' text.
-    return f'<style>\n{style}</style>\n<div class="vrcheck mathjax_ignore tex2jax_ignore">\n{body}\n</div>'
+    classes = "vrcheck mathjax_ignore tex2jax_ignore"
+    return f'<style>\n{style}</style>\n<div class="{classes}">\n{body}\n</div>'
 
 
 def _block(block: Block) -> str:

@@ -90,6 +90,7 @@ def _inline(inline: Inline) -> str:
             breakable = r".\allowbreak{}".join(map(_inline, text.split(".")))
             return rf"\hyperlink{{{anchor}}}{{{breakable}}}"
         case Badge(verdict, ok):
-            return rf"\textcolor{{{'green!40!black' if ok else 'red!75!black'}}}{{\textsf{{{verdict}}}}}"
+            colour = "green!40!black" if ok else "red!75!black"
+            return rf"\textcolor{{{colour}}}{{\textsf{{{verdict}}}}}"
         case str():
             return characters.text(printable(inline))

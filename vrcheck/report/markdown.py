@@ -26,13 +26,8 @@ ENTITIES = str.maketrans({"<": "&lt;", ">": "&gt;", "&": "&amp;"})
 ACTIVE = re.compile(r"[\\`*\[\]|$~#]|^[-+=]|(?<=^\d)[.)]|:(?=//)|(?<![^\W_])_|_(?![^\W_])")
 
 
-def page(blocks: Sequence[Block], place: Place) -> str:
+def page(blocks: Sequence[Block], place: Place = lambda figure: "") -> str:
     return "\n\n".join(_block(block, place) for block in blocks) + "\n"
-
-
-def table(header: Sequence[str], rows: Sequence[Sequence[Line]]) -> str:
-    cells = [header, ["---"] * len(header), *([_line(cell) for cell in row] for row in rows)]
-    return "\n".join(f"| {' | '.join(row)} |" for row in cells)
 
 
 def _block(block: Block, place: Place) -> str:
@@ -47,7 +42,8 @@ def _block(block: Block, place: Place) -> str:
         case Fields(rows):
             return "\n".join(f"- **{_inline(label)}**: {_line(line)}" for label, line in rows)
         case Table(header, rows):
-            return table(header, rows)
+            cells = [header, ["---"] * len(header), *([_line(x) for x in row] for row in rows)]
+            return "\n".join(f"| {' | '.join(row)} |" for row in cells)
         case Steps(rows):
             numbered = enumerate(rows, 1)
             return "\n".join(f"{n}. {_line(why)}: {_line(what)}" for n, (why, what) in numbered)

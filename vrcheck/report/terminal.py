@@ -59,13 +59,12 @@ def labelled(lines: Sequence[tuple[str, str]]) -> list[str]:
 
 def tally(results: Sequence[Result]) -> str:
     """Such as "3 proved, 1 refuted: 1 not ok"."""
-    misprints = sum(result.ok and result.verdict is Verdict.REFUTED for result in results)
-    counts = Counter(result.verdict for result in results)
+    counts = Counter((x.verdict, x.ok and x.verdict is Verdict.REFUTED) for x in results)
     parts = [
-        f"{counts[verdict]} {verdict}"
-        + (f" ({misprints} as misprints)" if misprints and verdict is Verdict.REFUTED else "")
+        f"{counts[verdict, misprint]} {verdict}{' as printed' if misprint else ''}"
         for verdict in Verdict
-        if counts[verdict]
+        for misprint in (True, False)
+        if counts[verdict, misprint]
     ]
     failed = sum(not result.ok for result in results)
     return f"{', '.join(parts)}: {f'{failed} not ok' if failed else 'all ok'}"

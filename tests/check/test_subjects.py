@@ -1,0 +1,62 @@
+"""Real subjects, through the runner and the commands."""
+
+import json
+import os
+
+import vrcheck as vr
+from tests.check.scripted import vrcheck
+
+VARIANTS = """
+import vrcheck as vr
+
+@vr.operator(claims=["monotone"])
+def average(q, mdp):
+    return mdp.r + mdp.gamma * mdp.P @ q.mean(axis=1)
+
+@vr.update(claims=["variance_reduced"])
+def step(q, T_hat, lam, anchor, T_anchor):
+    return (1 - lam) * q + lam * (T_hat(q) + T_hat(anchor) - T_anchor)
+"""
+
+
+def test_a_proof_and_a_witness_are_saved_and_follow_the_code(tmp_path):
+    code = tmp_path / "variants.py"
+    code.write_text(VARIANTS)
+    done = vrcheck("check", "variants.py", "--save", "saved", cwd=tmp_path)
+    assert done.returncode == 1
+    assert "Σ_s′ P(s,a,s′)·mean_a′ q(s′,a′)" in done.stdout
+    (tmp_path / "z3.py").write_text("raise ImportError")
+
+    def replayed():
+        done = vrcheck("replay", tmp_path / "saved", "--json", PYTHONPATH=str(tmp_path))
+        return [(result["verdict"], result["ok"]) for result in json.loads(done.stdout)["results"]]
+
+    assert replayed() == [("proved", True), ("refuted", False)]
+    fixed = VARIANTS.replace("+ T_hat(anchor) - T_anchor", "- T_hat(anchor) + T_anchor")
+    code.write_text(fixed.replace("mdp.r +", "mdp.r -"))
+    assert replayed() == [("unknown", False), ("tested", True)]
+
+
+def test_subjects_that_hang_or_die_are_unknown():
+    @vr.operator(claims=["monotone", "shift"])
+    def hangs(q, mdp):
+        while True:
+            pass
+
+    @vr.operator(claims=["monotone"])
+    def dies(q, mdp):
+        os._exit(0)
+
+    results = vr.check(hangs, dies, timeout=0.3)
+    assert [result.verdict for result in results] == ["unknown"] * 3
+    assert "did not return" in results[1].summary
+
+
+def test_subjects_or_laws_of_one_name_are_never_merged():
+    def scaled(factor):
+        return vr.operator(claims=["monotone"])(lambda q: factor * q)
+
+    laws = [vr.law(lambda f, q, mdp, d=d: vr.at_most(f(q, mdp), q + d)) for d in (1, -1)]
+    results = vr.check(scaled(1), scaled(-1), vr.operator(claims=laws)(lambda q: q))
+    assert [result.ok for result in results] == [True, False, True, False]
+    assert len({result.id for result in results}) == 4
