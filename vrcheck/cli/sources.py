@@ -19,15 +19,23 @@ Horizon = Annotated[
     int | None,
     typer.Option("--horizon", metavar="H", help="Steps per episode, in place of --gamma."),
 ]
+MeanRewards = Annotated[
+    bool,
+    typer.Option(
+        "--mean-rewards", help="With --horizon: pay the mean of a reward that depends on the move."
+    ),
+]
 
 
-def required_mdp(source: str | None, gamma: float | None, horizon: int | None = None) -> Any:
+def required_mdp(
+    source: str | None, gamma: float | None, horizon: int | None = None, mean_rewards: bool = False
+) -> Any:
     """The MDP that the options name. What its loader repaired goes to standard error."""
     if source is None:
         raise InvalidInput("Name an MDP with --mdp, such as --mdp five-state --gamma 0.9.")
     from vrcheck.mdp.load import load
 
-    mdp = load(source, gamma=gamma, horizon=horizon)
+    mdp = load(source, gamma=gamma, horizon=horizon, mean_rewards=mean_rewards)
     for note in mdp.notes:
         typer.echo(f"{source}: {note}", err=True)
     return mdp

@@ -56,6 +56,32 @@ def numbers(name: str, x: Any) -> Array:
     return fractions(array) if exact else floats
 
 
+def indices(name: str, x: Any) -> Array:
+    """A list of states or actions, by number."""
+    array = numbers(name, x)
+    if array.ndim != 1 or not array.size:
+        raise InvalidInput(
+            f"{name} must be a list of numbers, not an array of shape {array.shape}."
+        )
+    wrong = array[~((array >= 0) & (array < 2**31) & (np.floor(array) == array))]
+    if wrong.size:
+        raise InvalidInput(f"{name} holds {wrong[0]}, which is no number of a state or an action.")
+    return array.astype(np.int64, copy=False)
+
+
+def dense(rows: Array) -> Array:
+    """An (S·A, S) kernel as a dense matrix."""
+    if not is_sparse(rows):
+        return rows
+    S = rows.shape[1]
+    require_dense_fits("mdp.P", (S, rows.shape[0] // S, S))
+    return rows.toarray()
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
 def require_finite(name: str, x: Array) -> None:
     if not is_exact(x) and not np.isfinite(x).all():
         index = np.argwhere(~np.isfinite(x))[0].tolist()

@@ -1,4 +1,4 @@
-"""The hard instances of the literature, and random MDPs. A Fraction for γ makes a hard one exact."""
+"""The hard instances of the literature, exact if γ is a Fraction, and random MDPs."""
 
 from fractions import Fraction
 from typing import Any
@@ -7,12 +7,12 @@ import numpy as np
 
 from vrcheck.errors import InvalidInput
 from vrcheck.mdp.arrays import Array, fraction
-from vrcheck.mdp.model import MDP
+from vrcheck.mdp.model import MDP, checked_discount
 
 
 def staying_probability(gamma: Any) -> Any:
     """p = (4γ − 1)/(3γ), which makes 1 − γp = 4(1 − γ)/3."""
-    if not 1 / 4 < gamma < 1:
+    if not 1 / 4 < checked_discount(gamma) < 1:
         raise InvalidInput(f"The hard instances need 1/4 < gamma < 1, not {gamma}.")
     return (4 * gamma - 1) / (3 * gamma)
 
@@ -56,6 +56,17 @@ def azar(
         P[x, a, paying] = r[paying] = P[absorbing, :, absorbing] = 1
         P[paying, :, paying], P[paying, :, absorbing] = stay, 1 - stay
     return MDP(P, r, gamma)
+
+
+def river(S: int, gamma: float) -> MDP:
+    """A slowly mixing chain. Action 0 drifts to a small reward at one end, 1 to a large one."""
+    from scipy.sparse import csr_array
+
+    moves = np.clip(np.arange(S)[:, None, None] + [[-1, 0, 1], [1, 0, -1]], 0, S - 1).ravel()
+    rows = csr_array((np.tile([0.6, 0.3, 0.1], 2 * S), moves, np.arange(0, 6 * S + 1, 3)))
+    r = np.zeros((S, 2))
+    r[0, 0], r[-1, 1] = 0.01, 1
+    return MDP(rows, r, gamma)
 
 
 def random_mdp(

@@ -12,6 +12,7 @@ from vrcheck.errors import InvalidInput
 from vrcheck.mdp import rows as kernel
 from vrcheck.mdp.arrays import (
     Array,
+    dense,
     fraction,
     fractions,
     is_exact,
@@ -23,6 +24,7 @@ from vrcheck.mdp.arrays import (
 
 Names = tuple[str, ...] | None
 
+MAX_PAIRS = 2**23
 MAX_VALUE = 1e300  # of max|r| / (1 − γ), so that sums of values stay finite
 
 
@@ -55,23 +57,25 @@ class MDP:
         actions: Iterable[object] | None = None,
         available: Any = None,
     ) -> None:
-        r = numbers("r", r)
-        if r.ndim != 2 or not r.size:
-            raise InvalidInput(f"r must have shape (S, A) with S, A ≥ 1, not {r.shape}.")
+        rows, r = kernel_rows(P, r)
         S, A = r.shape
-        rows = _rows(P, S, A)
         self.states, self.actions = names("states", states, S), names("actions", actions, A)
         if available is not None:
-            self.available = _mask(available, (S, A), self.states)
+            self.available = availability(available, (S, A), self.states)
         if self.available is not None:
             played = stand_ins(self.available)
+            if is_sparse(rows):
+                require_dense_fits("P's entries", (int(np.diff(rows.indptr)[played].sum()),))
             rows, r = rows[played], r.ravel()[played].reshape(S, A)
         require_finite("r", r)
-        _require_discount(gamma, r)
+        if abs(r.astype(float)).max() > MAX_VALUE * (1 - checked_discount(gamma)):
+            raise InvalidInput(f"r is too large: max|r| / (1 − gamma) must be below {MAX_VALUE}.")
 
         whole = "f" not in (rows.dtype.kind, r.dtype.kind)
         if is_exact(rows) or is_exact(r) or (whole and isinstance(gamma, Fraction)):
-            rows = fractions(_dense(rows))
+            rows = dense(rows)
+            require_finite("P", rows.reshape(S, A, S))
+            rows = fractions(rows)
             self.r, self.gamma = fractions(r), fraction(gamma)
         else:
             rows = rows.astype(float, copy=False)
@@ -97,7 +101,7 @@ class MDP:
     @cached_property
     def P(self) -> Array:
         """The (S, A, S) kernel. A sparse model builds it on first use, as a read-only copy."""
-        P = _dense(self.csr).reshape(*self.r.shape, -1)
+        P = dense(self.csr).reshape(*self.r.shape, -1)
         P.flags.writeable = False
         return P
 
@@ -118,9 +122,8 @@ class MDP:
         """The MDP that surely moves as this (S, A) draw did."""
         S = len(self.r)
         if self.csr is None:
-            hits = next_state[..., None] == np.arange(S)
-            exact = is_exact(self.P)
-            return self.replace(P=np.where(hits, Fraction(1), Fraction(0)) if exact else hits * 1.0)
+            hits = (next_state[..., None] == np.arange(S)) * 1.0
+            return self.replace(P=fractions(hits) if is_exact(self.P) else hits)
         n = next_state.size
         mdp = self.replace()
         mdp._store(type(self.csr)((np.ones(n), next_state.flatten(), np.arange(n + 1)), (n, S)))
@@ -152,6 +155,9 @@ class MDP:
     def place(self, s: int, a: int) -> str:
         """An entry as messages name it: "state low, action wait"."""
         return f"state {label(self.states, s)}, action {label(self.actions, a)}"
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {key: x for key, x in self.__dict__.items() if key != "P" or self.csr is None}
 
     def __repr__(self) -> str:
         S, A = self.r.shape
@@ -194,7 +200,8 @@ def stand_ins(available: Array) -> Array:
     return (np.arange(S)[:, None] * A + action).ravel()
 
 
-def _mask(available: Any, shape: tuple[int, int], states: Names) -> Array | None:
+def availability(available: Any, shape: tuple[int, int], states: Names) -> Array | None:
+    """The checked mask, or None if every action is available."""
     mask = numbers("available", available).astype(bool)
     if mask.shape != shape:
         raise InvalidInput(f"available must have r's shape {shape}, not {mask.shape}.")
@@ -204,8 +211,18 @@ def _mask(available: Any, shape: tuple[int, int], states: Names) -> Array | None
     return None if mask.all() else mask
 
 
-def _rows(P: Any, S: int, A: int) -> Array:
-    """A fresh (S·A, S) matrix, dense or CSR."""
+def require_pairs_fit(S: int, A: int) -> None:
+    if S * A > MAX_PAIRS:
+        raise InvalidInput(f"{S:,} states by {A:,} actions pass the limit of {MAX_PAIRS:,} pairs.")
+
+
+def kernel_rows(P: Any, r: Any) -> tuple[Array, Array]:
+    """Fresh copies, of matching shapes: P as an (S·A, S) matrix, dense or CSR, and r."""
+    r = numbers("r", r)
+    if r.ndim != 2 or not r.size:
+        raise InvalidInput(f"r must have shape (S, A) with S, A ≥ 1, not {r.shape}.")
+    S, A = r.shape
+    require_pairs_fit(S, A)
     if not is_sparse(P):
         P = numbers("P", P)
         if P.shape != (S, A, S):
@@ -213,7 +230,7 @@ def _rows(P: Any, S: int, A: int) -> Array:
             raise InvalidInput(
                 f"P must have shape (S, A, S) = {(S, A, S)} to match r, not {P.shape}.{other}"
             )
-        return P.reshape(S * A, S)
+        return P.reshape(S * A, S), r
     from scipy.sparse import csr_array
 
     if P.shape not in ((S * A, S), (S, A, S)) or P.dtype.kind not in "biuf":
@@ -224,19 +241,10 @@ def _rows(P: Any, S: int, A: int) -> Array:
     rows = csr_array(P.reshape((S * A, S)), dtype=float, copy=True)
     rows.sum_duplicates()
     rows.eliminate_zeros()
-    return rows
+    return rows, r
 
 
-def _dense(rows: Array) -> Array:
-    if not is_sparse(rows):
-        return rows
-    S = rows.shape[1]
-    require_dense_fits("mdp.P", (S, rows.shape[0] // S, S))
-    return rows.toarray()
-
-
-def _require_discount(gamma: Any, r: Array) -> None:
+def checked_discount(gamma: Any) -> float:
     if not isinstance(gamma, Real) or not 0 <= float(gamma) < 1:
         raise InvalidInput(f"gamma must be a number with 0 ≤ gamma < 1, not {gamma!r}.")
-    if abs(r.astype(float)).max() > MAX_VALUE * (1 - float(gamma)):
-        raise InvalidInput(f"r is too large: max|r| / (1 − gamma) must be below {MAX_VALUE}.")
+    return float(gamma)

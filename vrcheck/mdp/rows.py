@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from vrcheck.errors import InvalidInput
-from vrcheck.mdp.arrays import EPS, Array, is_exact, is_sparse
+from vrcheck.mdp.arrays import EPS, Array, counted, is_exact, is_sparse
 
 ALWAYS_ROUNDING = 1.001e-3  # a sum this close to 1 is taken for rounding, whatever the entries
 NEVER_ROUNDING = 0.025
@@ -49,6 +49,7 @@ def stored(rows: Array) -> Array:
     return rows
 
 
+@np.errstate(over="ignore", invalid="ignore")  # a huge entry is refused through its sum
 def normalised(rows: Array, place: Callable[[int], str]) -> tuple[Array, tuple[str, ...]]:
     """Check that each row of a dense or CSR matrix is a distribution, up to rounding.
 
@@ -71,10 +72,9 @@ def normalised(rows: Array, place: Callable[[int], str]) -> tuple[Array, tuple[s
     else:
         rows[wrong] /= sums[wrong, None]
     worst = int(off.argmax())
-    count = "1 row" if wrong.size == 1 else f"{wrong.size:,} rows"
     return rows, (
-        f"Normalised {count} of probabilities that rounding kept from summing to 1. "
-        f"The furthest off was {place(worst)}, by {float(off[worst]):.2g}.",
+        f"Normalised {counted(wrong.size, 'row')} of probabilities with a sum off 1 by rounding. "
+        f"{place(worst)} was furthest off, by {float(off[worst]):.2g}.",
     )
 
 

@@ -13,6 +13,8 @@ import numpy as np
 
 from vrcheck.errors import InvalidInput
 from vrcheck.mdp.arrays import EPS, Array, is_exact
+from vrcheck.mdp.episodic import EpisodicMDP
+from vrcheck.mdp.episodic_values import optimal_q
 from vrcheck.mdp.evaluation import TINY, as_fractions, evaluator
 from vrcheck.mdp.model import MDP, stand_ins
 from vrcheck.mdp.sweeps import swept
@@ -29,12 +31,15 @@ class Solution(NamedTuple):
     error: float
 
 
-def solve(mdp: MDP, *, tolerance: float = TOLERANCE) -> Array:
+def solve(mdp: MDP | EpisodicMDP, *, tolerance: float = TOLERANCE) -> Array:
     """θ*, as an (S, A) table; exact, in Fractions, if the model is.
 
     The error is at most `tolerance` (times max|r|, if that is below 1) plus rounding, which
     `certified` bounds. Up to 64 states, or with `tolerance=0`, there is only rounding.
+    For an episodic model the result is Q*, of shape (H, S, A).
     """
+    if isinstance(mdp, EpisodicMDP):
+        return optimal_q(mdp)
     return _solved(mdp, tolerance)[0]
 
 
@@ -73,18 +78,22 @@ def policy_iteration(mdp: MDP, policy: Array | None = None) -> Array:
 
 def _solved(mdp: MDP, tolerance: float) -> tuple[Array, float | None]:
     if not isinstance(mdp, MDP):
-        raise InvalidInput(f"solve needs a discounted MDP, not {type(mdp).__name__}.")
+        raise InvalidInput(f"mdp must be a discounted MDP, not {type(mdp).__name__}.")
     if len(mdp.r) <= TINY or not tolerance > 0 or is_exact(mdp.r):
         q, error = policy_iteration(mdp), None
     else:
         q, error = swept(mdp, tolerance * min(1, abs(mdp.r).max()))
         if error is None:
             q = policy_iteration(mdp, q.argmax(1))
-    if mdp.available is not None and not is_exact(q):
-        # One rounding below the action that it repeats, so that argmax never picks it.
-        repeated = q.take(stand_ins(mdp.available)).reshape(q.shape)
-        q = np.where(mdp.available, q, np.nextafter(repeated, -np.inf))
-    return q, error
+    return q if mdp.available is None or is_exact(q) else _demoted(mdp, q), error
+
+
+def _demoted(mdp: MDP, q: Array) -> Array:
+    """Break the tie between an unavailable action and the one it repeats, so argmax is playable."""
+    rows, played = np.arange(q.size).reshape(q.shape), stand_ins(mdp.available).reshape(q.shape)
+    repeated = q.take(played)
+    behind = np.where(rows < played, np.nextafter(repeated, -np.inf), repeated)
+    return np.where(abs(q - repeated) <= _rounding(mdp, q), behind, q)
 
 
 def _improved(mdp: MDP, policy: Array | None) -> tuple[Array, bool]:
