@@ -127,6 +127,7 @@ def test_pickling_keeps_one_copy_of_a_homogeneous_kernel():
         ({"P": [[[np.nan, 1]], [[0, 1]]], "r": [[F(0)], [0]]}, "no probability"),
         ({"P": np.ones((3, 2, 1, 2)) / 2}, "P has 3 steps"),
         ({"P": np.eye(2)}, "P must have shape"),
+        ({"r": [[0], [1e308]]}, "too large"),
         ({"r": [0, 0]}, "r must have shape"),
         ({"r": [[np.nan], [0]]}, r"r\[0, 0\] is nan"),
         ({"r": [[0], [{0: 0.5, 1: 0.25}]]}, r"law of r\[1, 0\] \(state b, action 0\) sums to"),

@@ -120,6 +120,12 @@ class MVPV(Doubling):
         return mvp_v(x.n, x.VarR, var, self.iota)
 
 
+def constant_regret(setting: Setting) -> float:
+    """SA(1 + ⌊log₂KH⌋)(1 + 21cι), the most that MVP-V loses on a deterministic MDP."""
+    doublings = (setting.episodes * setting.H).bit_length()
+    return setting.S * setting.A * doublings * (1 + 21 * setting.scale * setting.log_term())
+
+
 class MVP(Doubling):
     """Monotonic value propagation (Zhang, Ji and Du, COLT 2021).
 

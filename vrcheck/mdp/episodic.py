@@ -26,6 +26,8 @@ from vrcheck.mdp.episodic_values import largest_total, totally_bounded
 from vrcheck.mdp.model import label, names
 from vrcheck.mdp.rows import normalised
 
+MAX_TOTAL = 1e150  # so that its square, and with it every variance, stays finite
+
 
 class Rewards(NamedTuple):
     """Random rewards. The last axis lists the outcomes of one law."""
@@ -78,7 +80,8 @@ class EpisodicMDP:
         P, (values, odds) = numbers("P", P), _laws(r)
         if P.ndim not in (3, 4) or not P.size or P.shape[-3] != P.shape[-1]:
             raise InvalidInput(f"P must have shape (S, A, S) or (H, S, A, S), not {P.shape}.")
-        H, S, A = self.horizon, self.S, self.A = int(horizon), *P.shape[-3:-1]
+        H, S, A = int(horizon), int(P.shape[-1]), int(P.shape[-2])
+        self.horizon, self.S, self.A = H, S, A
         if P.shape[:-3] not in ((), (H,)):
             raise InvalidInput(f"P has {len(P)} steps, but the horizon is {H}.")
         if values.shape[:-1] not in ((S, A), (H, S, A)):
@@ -88,6 +91,8 @@ class EpisodicMDP:
             )
         require_dense_fits("The rewards of all steps", (H, *values.shape[-3:]))
         require_finite("r", values[..., 0] if values.shape[-1] == 1 else values)
+        if abs(values).max() > MAX_TOTAL / H:
+            raise InvalidInput(f"r is too large: max|r|·horizon must be below {MAX_TOTAL}.")
         self.states, self.actions = names("states", states, S), names("actions", actions, A)
         self.start = self._starts(start)
         self.notes: tuple[str, ...] = ()

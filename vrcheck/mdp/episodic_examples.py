@@ -1,13 +1,15 @@
-"""Small episodic MDPs, in Fractions. All are time-homogeneous, and pay at most 1 in total.
+"""Small episodic MDPs. The named ones are exact, time-homogeneous and pay at most 1 in total.
 
 The three examples are reconstructed from the text of the slides, whose figures are lost.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from fractions import Fraction
 from typing import Any
 
-from vrcheck.mdp.episodic import EpisodicMDP
+import numpy as np
+
+from vrcheck.mdp.episodic import EpisodicMDP, bernoulli
 
 HALF, QUARTER, EIGHTH, TENTH = Fraction(1, 2), Fraction(1, 4), Fraction(1, 8), Fraction(1, 10)
 
@@ -59,6 +61,28 @@ def two_arms(sigma: Any = QUARTER, gap: Any = EIGHTH) -> EpisodicMDP:
     """A bandit whose arm a pays 1/2 + a·gap ± σ."""
     laws = [{m - sigma: HALF, m + sigma: HALF} if sigma else m for m in (HALF, HALF + gap)]
     return _written({"start": [(law, {"start": 1}) for law in laws]}, horizon=1)
+
+
+def random_episodic(H: int, S: int, A: int, needs: Collection[str], rng: Any) -> EpisodicMDP:
+    """An MDP in floats, with means in eighths and rows in quarters before any rescaling.
+
+    It has those of homogeneous, totally_bounded, sure_rewards and deterministic that `needs` lists,
+    and half the time each of the others. It starts in state 0 or in every state.
+    """
+    rng = np.random.default_rng(rng)
+
+    def has(*any_of: str) -> bool:
+        return any(need in needs for need in any_of) or bool(rng.random() < 0.5)
+
+    entries = (S, A) if has("homogeneous") else (H, S, A)
+    draws = 1 if has("deterministic") else 4
+    P, means = (
+        rng.multinomial(draws, np.ones(S) / S, entries) / draws,
+        rng.integers(9, size=entries) / 8,
+    )
+    r = means if has("deterministic", "sure_rewards") else bernoulli(means)
+    mdp = EpisodicMDP(P, r, H, 0 if has() else None)
+    return mdp.rescaled() if has("totally_bounded") else mdp
 
 
 EXAMPLES: dict[str, Callable[..., EpisodicMDP]] = {

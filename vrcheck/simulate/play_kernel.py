@@ -45,10 +45,10 @@ class World(NamedTuple):
         """For each step of these episodes, a number for its move and, if needed, for its reward."""
         return rng.random((episodes, len(self.floor), min(self.rewards.shape[3], 2)))
 
-    def rounding(self, episodes: int) -> float:
+    def rounding(self, episodes: int, dtype: Any = float) -> float:
         """How far rounding can move a Q: H backups, each of sums with a term for every sample."""
         H, S, _ = self.floor.shape
-        return float(np.finfo(float).eps * H * (episodes * H + S) * max(self.floor.max(), 1))
+        return float(np.finfo(dtype).eps * H * (episodes * H + S) * max(self.floor.max(), 1))
 
     def start_of(self, episode: int) -> int:
         """The start states take turns."""

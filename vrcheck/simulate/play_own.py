@@ -62,7 +62,8 @@ class Own:
         if np.shape(q) != self.shape:
             got = "none" if q is None else f"shape {np.shape(q)}"
             raise InvalidInput(f"{self.name} needs a table q of shape {self.shape}, and has {got}")
-        q = np.asarray(q, float)
+        q = np.asarray(q)
+        q = q if q.dtype.kind == "f" else q.astype(float)  # float32 may claim more rounding
         if np.isnan(q).any():
             raise InvalidInput(f"{self.name}'s q{np.argwhere(np.isnan(q))[0].tolist()} is nan")
         return q
