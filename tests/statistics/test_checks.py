@@ -79,7 +79,8 @@ def test_a_tail_detects_the_factor_that_it_says_it_can():
 
 
 def test_a_tail_gives_the_bound_the_quantile_and_their_ratio():
-    evidence = Tail(lambda runs: at_most(np.arange(1, runs + 1), 40), 0.25, runs=32).run(Settings())
+    check = Tail(lambda runs: at_most(np.resize([6, 12, 24, 32], runs), 40), 0.25, runs=32)
+    evidence = check.run(Settings())
     figures = evidence.data["figures"]
     assert (figures["bound"], figures["quantile"], figures["ratio"]) == (40, 24, 0.6)
     json.dumps(evidence.data, allow_nan=False)
@@ -119,7 +120,7 @@ def test_a_witness_stops_failing_once_the_claim_is_mended():
     witness = Tail(uniform, delta=0.01).run(Settings()).witness
     assert Tail(uniform, delta=0.2).replay(witness).verdict == "tested"
     with pytest.raises(InvalidInput, match="not the witness"):
-        Tail(uniform).replay({**witness, "runs": 10**12})
+        Tail(uniform).replay({**witness, "effort": 10**12})
 
 
 @pytest.mark.parametrize("bound", [0.1, 2], ids=["rejected", "confirmed"])

@@ -11,7 +11,6 @@ import math
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Executor
-from contextlib import AbstractContextManager, nullcontext
 from dataclasses import KW_ONLY, dataclass, field, replace
 from itertools import product
 from typing import Any, ClassVar
@@ -26,12 +25,14 @@ from vrcheck.claims.relation import Relation
 from vrcheck.claims.subject import Function, name_of, parameters_of
 from vrcheck.errors import InvalidInput
 from vrcheck.inputs.calling import call
+from vrcheck.simulate.executors import cluster
 
 Case = Mapping[str, Any]
 Array = NDArray[Any]
 
-FIRST_LOOK, GROWTH = 32, 4  # the runs so far are judged after 32, 128, 512, ...
+FIRST_LOOK, GROWTH = 8, 4  # the runs so far are judged after 8, 32, 128, ...
 THOROUGH = 8  # times as many runs
+WORST_FIRST = (Verdict.REFUTED, Verdict.UNKNOWN, Verdict.TESTED)
 
 
 class Violation(Exception):
@@ -75,7 +76,7 @@ class Statistical(Check):
     experiment: Function
     _: KW_ONLY
     cases: Sequence[Case] = ({},)
-    runs: int = 1000  # at most, in each case
+    runs: int = 1000  # at most, in each case that does not give its own
     controls: Mapping[str, Case] = field(default_factory=dict)  # changes that must be rejected
     calibrated: bool = False  # at constants that were measured, not proved
     along: str = ""  # what axis 1 counts; a case may hold its values under this name
@@ -96,52 +97,29 @@ class Statistical(Check):
         """Reject a true claim with probability at most `level`. There may be up to `most` runs."""
 
     def run(self, settings: Settings) -> Evidence:
-        cases = self.cases_under(settings)
-        most = self.runs * (THOROUGH if settings.profile == "thorough" else 1)
-        with executor_at(settings.scheduler if self.simulates else None) as executor:
-            plan = _Plan(self, settings.seed, settings.false_alarm / len(cases), most, executor)
-            found = plan.until_rejected(cases)
-            if found[-1].verdict is Verdict.REFUTED:
-                return self._refutation(plan, cases[len(found) - 1], found[-1], settings)
-            controls = {
-                name: plan.until_rejected([{**case, **change} for case in cases])[-1]
-                for name, change in self.controls.items()
-            }
-        return self._account(cases, found, controls, settings)
+        effort = THOROUGH if settings.profile == "thorough" else 1
+        level = settings.false_alarm / len(self.cases)
+        with cluster(settings.scheduler if self.simulates else None) as executor:
+            plan = _Plan(self, settings.seed, level, effort, executor)
+            return self._evidence(plan, self.cases, self.controls, settings.false_alarm)
 
     def replay(self, saved: Mapping[str, Any]) -> Evidence:
-        match saved:
-            case {
-                "case": str(name),
-                "seed": int(seed),
-                "level": float(level),
-                "runs": int(most),
-            } if seed >= 0 and 0 < level < 1 and 0 < most <= self.runs * THOROUGH:
-                settings = Settings(seed=seed, false_alarm=level)
+        match [saved.get(key) for key in ("seed", "level", "effort")]:
+            case [int(seed), float(level), int(effort)] if (
+                seed >= 0 and 0 < level < 1 and effort in (1, THOROUGH)
+            ):
+                plan = _Plan(self, seed, level, effort)
             case _:
                 raise InvalidInput("this is not the witness of a statistical test")
-        cases = [case for case in self.cases_saved(saved) if self.label(case) == name]
+        cases = [case for case in self.cases if self.label(case) == saved.get("case")]
         if not cases:
-            return Evidence(Verdict.UNKNOWN, f"the claim has no case {name}", provable=False)
-        plan = _Plan(self, seed, level, most)
-        found = plan.until_rejected(cases)
-        if found[-1].verdict is Verdict.REFUTED:
-            return self._refutation(plan, cases[len(found) - 1], found[-1], settings)
-        return self._account(cases, found, {}, settings)
-
-    def cases_under(self, settings: Settings) -> Sequence[Case]:
-        return self.cases
-
-    def cases_saved(self, saved: Mapping[str, Any]) -> Sequence[Case]:
-        """The cases among which a witness's is to be found."""
-        return self.cases
-
-    def saving(self, case: Case) -> Mapping[str, Any]:
-        """What else a witness must hold for `cases_saved`."""
-        return {}
+            return Evidence(Verdict.UNKNOWN, "the claim no longer has that case", provable=False)
+        return self._evidence(plan, cases, {}, level * len(cases))
 
     def label(self, case: Case) -> str:
-        return ", ".join(f"{name}={_shown(value)}" for name, value in case.items())
+        return ", ".join(
+            f"{name}={_shown(value)}" for name, value in case.items() if name != "runs"
+        )
 
     def offered(self, case: Case) -> Case:
         """The experiment's inputs, beside `rng`, `runs` and `executor`."""
@@ -185,42 +163,39 @@ class Statistical(Check):
             for name in change.keys() - wanted.keys():
                 yield f"the control {control!r} changes {name!r}, which it does not take"
 
-    def _refutation(
-        self, plan: _Plan, case: Case, finding: Finding, settings: Settings
+    def _evidence(
+        self, plan: _Plan, cases: Sequence[Case], controls: Mapping[str, Case], level: float
     ) -> Evidence:
-        witness = {"case": self.label(case), "seed": plan.seed, "level": plan.level}
-        witness |= {"runs": plan.most, **self.saving(case)}
-        return replace(self._account([case], [finding], {}, settings), witness=witness)
-
-    def _account(
-        self,
-        cases: Sequence[Case],
-        found: Sequence[Finding],
-        controls: Mapping[str, Finding],
-        settings: Settings,
-    ) -> Evidence:
-        labelled = list(zip(map(self.label, cases), found, strict=True))
-        labelled.sort(key=lambda pair: (pair[1].verdict is Verdict.TESTED, -pair[1].closeness))
-        where, closest = labelled[0]
-        verdict, summary = closest.verdict, closest.summary
-        details = [*closest.details]
+        found = list(zip(map(self.label, cases), plan.until_rejected(cases), strict=False))
+        found.sort(key=lambda pair: (WORST_FIRST.index(pair[1].verdict), -pair[1].closeness))
+        where, closest = found[0]
+        verdict, summary, details, witness = (
+            closest.verdict,
+            closest.summary,
+            [*closest.details],
+            None,
+        )
+        if verdict is Verdict.REFUTED:
+            witness = {"case": where, "seed": plan.seed, "level": plan.level, "effort": plan.effort}
+            found, controls = found[:1], {}
         if where:
-            among = f" (the closest of {len(cases)} cases)" if len(cases) > 1 else ""
+            among = f" (the closest of {len(found)} cases)" if len(found) > 1 else ""
             details.append(("on", where + among))
-        for name, control in controls.items():
+        for name, change in controls.items():
+            control = plan.until_rejected([{**case, **change} for case in cases])[-1]
             rejected = control.verdict is Verdict.REFUTED
             details.append(("control", f"{name}: {'rejected' if rejected else 'not rejected'}"))
             if not rejected:
                 verdict, summary = Verdict.UNKNOWN, f"the test lacks power: it passes {name}"
         if self.calibrated:
             summary = f"at calibrated constants, not the theorem: {summary}"
-        figures = {**closest.figures, "false-alarm level": settings.false_alarm}
+        summary += f"; false-alarm level {level:.2g}"
+        figures = {**closest.figures, "false-alarm level": level}
         data = {
             "figures": {name: float(x) for name, x in figures.items() if math.isfinite(x)},
-            "curves": [{"title": where, **f.curve} for where, f in labelled[:3] if f.curve],
+            "curves": [{"title": where, **each.curve} for where, each in found[:2] if each.curve],
         }
-        summary += f"; false-alarm level {settings.false_alarm:.2g}"
-        return Evidence(verdict, summary, tuple(details), data=data, provable=False)
+        return Evidence(verdict, summary, tuple(details), witness, data=data, provable=False)
 
 
 @dataclass(frozen=True)
@@ -230,7 +205,7 @@ class _Plan:
     check: Statistical
     seed: int
     level: float  # for each case
-    most: int
+    effort: int  # multiplies the runs
     executor: Executor | None = None
 
     def until_rejected(self, cases: Sequence[Case]) -> list[Finding]:
@@ -245,28 +220,20 @@ class _Plan:
         rng = np.random.default_rng([self.seed, *self.check.label(case).encode()])
         offered = {**self.check.offered(case), "rng": rng, "executor": self.executor}
         perform = call if self.check.simulates else pulse.watched(call)
-        totals = looks(self.most)
+        most = case.get("runs", self.check.runs) * self.effort
+        totals = looks(most)
         sample = None
         for runs in np.diff([0, *totals]).tolist():
             try:
                 returned = perform(self.check.experiment, offered | {"runs": runs})
                 more = self.check.sample(returned, runs)
                 sample = sample.extended(more) if sample else more
-                finding = self.check.judge(sample, case, self.level / len(totals), self.most)
+                finding = self.check.judge(sample, case, self.level / len(totals), most)
             except Violation as violation:
                 return Finding(Verdict.REFUTED, str(violation), (("got", str(violation)),))
             if finding.verdict is Verdict.REFUTED or finding.settled:
                 break
         return finding
-
-
-def executor_at(address: str | None) -> AbstractContextManager[Executor | None]:
-    """The executor of the Dask scheduler at this address, if there is an address."""
-    if address is None:
-        return nullcontext()
-    from vrcheck.simulate.executors import cluster
-
-    return cluster(address)
 
 
 def looks(most: int) -> list[int]:
@@ -293,7 +260,7 @@ def series(label: str, x: Any, y: Any, **more: Any) -> dict[str, Any]:
 def _shown(value: Any) -> str:
     """A value in few characters, and the same ones in every process."""
     if isinstance(value, float):
-        return f"{value:.12g}"
+        return f"{value:.6g}"
     if isinstance(value, list | tuple | range | np.ndarray):
         return f"[{', '.join(map(_shown, value))}]"
     if callable(value):

@@ -62,12 +62,13 @@ class Tail(Statistical):
         details = [("needs", needs), ("got", summary)]
         detects = f"a failure rate of {rate:.3g}, {binomial.POWER:.0%} of the time"
         figures = {"runs": runs, "failures": failures, "delta": delta, "detectable rate": rate}
-        if sample.sign != "=":
+        scaled = sample.sign != "=" and (sample.bounds > 0).any()  # or ratios mean nothing
+        if scaled:
             which = f"{100 * (1 - delta):.4g}% quantile" if delta else "largest value"
             details.append(("bound", f"{bound:.4g}; {which} {quantile:.4g}; ratio {ratio:.3g}"))
             figures |= {"bound": bound, "quantile": quantile, "ratio": ratio}
             summary += f", {which} at {ratio:.3g} of the bound"
-        if sample.sign != "=" and failures < enough:
+        if scaled and failures < enough:
             slack = 1 / nearest if nearest > 0 else math.inf
             summary += strength(slack)
             detects += f"; values {slack:.3g} times larger" if slack < math.inf else ""
@@ -77,8 +78,8 @@ class Tail(Statistical):
             summary,
             (*details, ("detects", detects)),
             figures,
-            None if sample.sign == "=" else self._curve(sample, ratios, case, delta),
-            closeness=nearest,
+            self._curve(sample, ratios, case, delta) if scaled else None,
+            closeness=nearest if scaled else failures / enough - rate,
             settled=binomial.at_most(failures, runs, delta) <= level,
         )
 

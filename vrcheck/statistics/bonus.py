@@ -1,0 +1,122 @@
+"""A user's bonus, called on floats for the search and read over the reals to confirm a hit."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from contextlib import suppress
+from fractions import Fraction
+from functools import cached_property
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from vrcheck.claims import pulse
+from vrcheck.claims.subject import Subject
+from vrcheck.mdp.arrays import fraction
+from vrcheck.statistics.experiment import Array, Violation
+from vrcheck.statistics.few_points import MARGIN
+from vrcheck.trace.build import number, recording
+from vrcheck.trace.exact import ACCURACY, Undecided, Undefined, real_value
+from vrcheck.trace.graph import Node, Untraceable
+from vrcheck.trace.purity import locating, traceable
+from vrcheck.trace.symbol import lift, symbol
+
+MILD_IOTA = 100  # below it neither e^ι nor e^−ι, nor their squares, leave the floats
+
+
+class Bonus:
+    def __init__(self, subject: Subject) -> None:
+        self.subject = subject
+        self.named = (*subject.inputs, *subject.parameters)
+        self.values = 0  # how many finite ones the search has seen
+
+    @cached_property
+    def formula(self) -> Node | None:
+        symbols = {name: symbol(name, (), "real") for name in self.named}
+        with suppress(Untraceable), locating(), recording():
+            returned = pulse.watched(traceable(self.subject.function))(**symbols)
+            if (node := number(lift(returned), "real")).axes == ():
+                return node
+        return None
+
+    def limits(self, inputs: Mapping[str, Any]) -> Array:
+        """mean + bonus at each row of the inputs; nan where the bonus may be undefined."""
+        mean = inputs["mean"]
+        columns = [np.broadcast_to(inputs[name], mean.shape).tolist() for name in self.named]
+        values = np.full(len(mean), math.nan)
+        with np.errstate(all="ignore"):
+            for i, *row in zip(range(len(mean)), *columns, strict=True):
+                pulse.beat()
+                with suppress(Exception):
+                    values[i] = self._float(dict(zip(self.named, row, strict=True)))
+        pulse.rest()
+        self.values += int((~np.isnan(values)).sum())
+        limits: Array = mean + values
+        return limits
+
+    def at_most(self, inputs: Mapping[str, Any]) -> Fraction | None:
+        """A number no less than the bonus at exact inputs, or None if floats cannot tell.
+
+        Raises Violation if the bonus has no value there.
+        """
+        real = None
+        if self.formula is not None:
+            exact = {name: fraction(x) for name, x in inputs.items()}
+            try:
+                real = real_value(self.formula, exact, scale=1)[0].item()
+            except Undefined:
+                raise Violation("its value is undefined") from None
+            except Undecided:
+                return None
+        floats = {name: float(x) if isinstance(x, Fraction) else x for name, x in inputs.items()}
+        try:
+            with np.errstate(all="ignore"):
+                value = pulse.watched(self._float)(floats)
+        except Exception as error:
+            if self._floats_explain(error, floats) or (
+                real is not None and type(error) is _NotReal
+            ):
+                return None
+            said = str(error) if isinstance(error, Violation) else f"it raises {error!r}"
+            raise Violation(said) from None
+        if value == math.inf:
+            return None
+        if real is None:
+            return Fraction(value) + Fraction(MARGIN) * (1 + abs(Fraction(value))) / 2
+        return max(Fraction(value), real + Fraction(ACCURACY) * (1 + abs(real)))
+
+    def _float(self, inputs: Mapping[str, Any]) -> float:
+        value = self.subject.function(**{name: inputs[name] for name in self.named})
+        if not isinstance(value, float):
+            if np.shape(value) != ():
+                raise Violation(f"it returns shape {np.shape(value)}, not a number")
+            if not isinstance(value := np.asarray(value).item(), Real):
+                raise (_NotReal if isinstance(value, complex) else Violation)(
+                    f"it returns {value!r}"
+                )
+        # An infinite bonus covers everything, but from a formula it may be a division by zero.
+        if not -math.inf < value <= math.inf or (value == math.inf and self.formula is not None):
+            raise _NotReal(f"it returns {value}")
+        return float(value)
+
+    def _floats_explain(self, error: Exception, inputs: Mapping[str, Any]) -> bool:
+        """Whether overflow, underflow or the rounding of `var` may be all that is wrong."""
+        if not isinstance(error, ArithmeticError | ValueError | _NotReal):
+            return False
+        if isinstance(error, OverflowError) or inputs["iota"] > MILD_IOTA:
+            return True
+        for factor in (1 - 2**-20, 1 + 2**-20):
+            try:
+                with np.errstate(all="ignore", over="raise", under="raise"):
+                    pulse.watched(self._float)({**inputs, "var": inputs["var"] * factor})
+            except Exception as again:
+                if not isinstance(again, FloatingPointError):
+                    continue
+            return True
+        return False
+
+
+class _NotReal(Violation):
+    """The floats gave no real number, which the reals yet might."""
