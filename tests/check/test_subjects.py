@@ -52,11 +52,12 @@ def test_subjects_that_hang_or_die_are_unknown():
     assert "did not return" in results[1].summary
 
 
-def test_subjects_or_laws_of_one_name_are_never_merged():
+def test_subjects_of_one_name_are_never_merged():
     def scaled(factor):
         return vr.operator(claims=["monotone"])(lambda q: factor * q)
 
-    laws = [vr.law(lambda f, q, mdp, d=d: vr.at_most(f(q, mdp), q + d)) for d in (1, -1)]
-    results = vr.check(scaled(1), scaled(-1), vr.operator(claims=laws)(lambda q: q))
-    assert [result.ok for result in results] == [True, False, True, False]
-    assert len({result.id for result in results}) == 4
+    results = vr.check(scaled(1), scaled(-1))
+    assert [(result.subject, result.ok) for result in results] == [
+        ("<lambda>", True),
+        ("<lambda>[2]", False),
+    ]

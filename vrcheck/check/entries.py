@@ -78,12 +78,9 @@ def entries_of(value: Checkable, address: Address, name: str, theorems: bool) ->
         owner, _, law = value.id.partition(".")
         yield Entry(value, address, owner, law or owner)
         return
-    laws: set[str] = set()
     for theorem in (False, True) if theorems else (False,):
         for position, claim in enumerate(claims_about(value, theorem)):
             law = claim.id.removeprefix(f"{value.name}.")
-            if not theorem:  # two laws of one name are still two laws
-                laws.add(law := unused(law, laws))
             place = replace(address, theorem=theorem, position=position)
             yield Entry(claim, place, name, law, value)
 

@@ -28,8 +28,9 @@ def imported(path: Path) -> Iterator[ModuleType]:
     """Run the file afresh. The modules that it brought in are forgotten on leaving."""
     if not path.is_file():
         raise InvalidInput(f"{shown(path)}: no such file")
-    known, search, caching = set(sys.modules), list(sys.path), sys.dont_write_bytecode
-    sys.path[:] = [str(root_of(path)), *search, str(Path.cwd()), str(path.parent)]
+    known, before = set(sys.modules), (list(sys.path), sys.argv, sys.dont_write_bytecode)
+    sys.path[:] = [str(root_of(path)), *sys.path, str(Path.cwd()), str(path.parent)]
+    sys.argv = [str(path)]  # it may parse arguments, and ours are not for it
     sys.dont_write_bytecode = True  # cached bytecode misses an edit made within the same second
     invalidate_caches()
     try:
@@ -39,7 +40,7 @@ def imported(path: Path) -> Iterator[ModuleType]:
             raise InvalidInput(_complaint(error, path)) from error
         yield module
     finally:
-        sys.path[:], sys.dont_write_bytecode = search, caching
+        sys.path[:], sys.argv, sys.dont_write_bytecode = before
         forget_local(sys.modules.keys() - known)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
-from vrcheck.check.entries import Headline
+from vrcheck.check.entries import Entry, Headline
 from vrcheck.check.result import Finding, Result
 from vrcheck.claims.evidence import Verdict
 
@@ -40,7 +40,7 @@ def merge(
     remarks = [decisive.note, *notes]
     if verdict is Verdict.REFUTED and any(rank(each[0].verdict) < 2 for each in accounts):
         remarks.append("another account of this claim establishes it, so one of them is at fault")
-    objection = _objection(entry.id, accounts[0], require)
+    objection = _objection(entry, accounts[0], require)
     return Result(
         id=entry.id,
         subject=entry.owner,
@@ -85,10 +85,10 @@ def _standing(finding: Finding, premises: Mapping[str, Result | str]) -> _Standi
     return min(standings, key=_weakest_first)
 
 
-def _objection(id: str, account: Sequence[_Standing], require: Verdict | None) -> str | None:
+def _objection(entry: Entry, account: Sequence[_Standing], require: Verdict | None) -> str | None:
     """Why the result is not ok: nothing if it is, and no words if the verdict says it all."""
     verdict = account[0].verdict
-    if id.endswith(".printed"):
+    if entry.id.endswith(".printed") and not entry.subject:
         return None if verdict is Verdict.REFUTED else "a misprint is ok only if it is refuted"
     if verdict not in HOLDING:
         return ""

@@ -46,7 +46,7 @@ def check(
         require_writable(path)
     with console.progress() as progress:
         results = checked(targets or [], options, progress)
-    console.show(out, results, options, results.skipped, json=json, junit=junit, verbose=verbose)
     if save:
         typer.echo(f"Files saved in {save}: {len(saved.save(results, save, seed))}", err=True)
+    console.show(out, results, options, results.skipped, json=json, junit=junit, verbose=verbose)
     raise console.exit_by(results)

@@ -54,13 +54,13 @@ def show(
     junit: Path | None = None,
     verbose: bool = False,
 ) -> None:
+    if junit:
+        write(junit, as_junit(results, skipped))
     if json:
         typer.echo(as_json(results, options, skipped), file=out, nl=False)
     else:
         lines = [table(results, verbose, _paint), "", *closing_remarks(results, skipped)]
         typer.echo("\n".join([*lines, tally(results)]), file=out)
-    if junit:
-        write(junit, as_junit(results, skipped))
 
 
 def exit_by(results: Sequence[Result]) -> typer.Exit:

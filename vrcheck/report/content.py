@@ -157,9 +157,10 @@ def _evidence(result: Result, evidence: Evidence) -> Iterator[Block]:
     rows: list[tuple[str, Line | Formula]] = [
         (evidence.verdict.value, _line(result, evidence.summary))
     ]
+    formulas = iter(data.get("formulas", ()))
     for label, text in evidence.details:
-        typeset = label == "formula" and "formula" in data
-        rows.append((label, Formula(data["formula"], text) if typeset else _line(result, text)))
+        latex = label == "formula" and next(formulas, None)
+        rows.append((label, Formula(latex, text) if latex else _line(result, text)))
     said = " ".join(text for _, text in evidence.details)
     for label, key in (("assumes", "assumptions"), ("rules", "rules")):
         if unsaid := [text for text in data.get(key, ()) if text not in said]:

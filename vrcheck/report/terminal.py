@@ -26,13 +26,14 @@ def table(
     names = [(printable(result.subject), printable(result.law)) for result in results]
     subjects, laws = (min(max((len(x[i]) for x in names), default=0), WIDEST) for i in (0, 1))
     lines = []
-    formulas = set()
+    formulas: set[tuple[str, tuple[str, str]]] = set()
     for result, (subject, law) in zip(results, names, strict=True):
         verdict = paint(f"{result.verdict:7}", result)
         lines.append(f"{subject:{subjects}}  {law:{laws}}  {verdict}  {printable(result.summary)}")
         # A subject's formula is the same for all of its laws.
         shown = [x for x in explanation(result, verbose) if (subject, x) not in formulas]
-        formulas |= {(subject, x) for x in shown if x[0] == "formula" and not verbose}
+        if result.findings[0].entry.subject and not verbose:
+            formulas |= {(subject, x) for x in shown if x[0] == "formula"}
         lines += labelled(shown)
     return "\n".join(line.rstrip() for line in lines)
 
