@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from vrcheck.bounds.regret import SLIDES
 from vrcheck.claims.claim import Claim
 from vrcheck.claims.relation import Relation, at_most
 from vrcheck.mdp.arrays import Array
@@ -17,7 +18,7 @@ from vrcheck.statistics.experiment import grid
 from vrcheck.statistics.exponent import Exponent
 from vrcheck.statistics.tail import Tail
 
-from .playing import SLIDES, NeverForgets, WithoutVariances, WorstVariance, curves
+from .playing import NeverForgets, WithoutVariances, WorstVariance, curves
 
 BLIND = {"a bonus that takes every variance to be 1/4": {"learner": WorstVariance}}
 

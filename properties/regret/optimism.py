@@ -11,6 +11,7 @@ import numpy as np
 from vrcheck.algorithms.advantage import UCBAdvantageV
 from vrcheck.algorithms.episodic import Setting
 from vrcheck.algorithms.learners import LEARNERS
+from vrcheck.bounds.regret import SLIDES
 from vrcheck.claims.claim import Claim
 from vrcheck.claims.relation import Relation, at_most, equal
 from vrcheck.mdp.episodic_examples import EXAMPLES, fork
@@ -20,7 +21,7 @@ from vrcheck.simulate.play_kernel import World
 from vrcheck.statistics.experiment import grid
 from vrcheck.statistics.tail import Tail
 
-from .playing import EAGER, SLIDES, WithoutVariances, small_mdps, stepwise
+from .playing import EAGER, WithoutVariances, small_mdps, stepwise
 
 ALWAYS = "Q ≥ Q* in every episode, up to rounding"
 UPDATES = 3.0

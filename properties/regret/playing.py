@@ -14,7 +14,6 @@ from vrcheck.mdp.episodic_examples import random_episodic
 from vrcheck.simulate.play import play
 from vrcheck.simulate.play_kernel import Ledger, World
 
-SLIDES = "R. Zhou's slides on arXiv 2301.13446"
 EAGER = {"threshold": 0.01, "updates": np.inf}  # UCB-Advantage-V then updates references early
 
 

@@ -14,13 +14,14 @@ from typing import Any
 import numpy as np
 
 from vrcheck.algorithms.episodic import Setting
-from vrcheck.algorithms.learners import LEARNERS, require
+from vrcheck.algorithms.learners import LEARNERS
 from vrcheck.algorithms.model_based import MVPV, OwnBonus
 from vrcheck.claims import kinds, pulse
 from vrcheck.claims.subject import Function, Subject, name_of, parameters_of
 from vrcheck.errors import InvalidInput
 from vrcheck.mdp.arrays import Array, require_dense_fits
 from vrcheck.mdp.episodic import EpisodicMDP
+from vrcheck.mdp.episodic_hypotheses import require
 from vrcheck.simulate import executors, limits, play_own, streams
 from vrcheck.simulate.play_bonus import BonusCode
 from vrcheck.simulate.play_kernel import Ledger, World

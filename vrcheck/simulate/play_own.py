@@ -16,13 +16,13 @@ from typing import Any
 import numpy as np
 
 from vrcheck.algorithms.episodic import Setting
-from vrcheck.algorithms.learners import HYPOTHESES
 from vrcheck.claims import pulse
 from vrcheck.claims.subject import Subject
 from vrcheck.errors import InvalidInput
 from vrcheck.inputs.calling import call
 from vrcheck.mdp.arrays import Array
 from vrcheck.mdp.episodic import EpisodicMDP
+from vrcheck.mdp.episodic_hypotheses import HYPOTHESES
 from vrcheck.simulate.play_kernel import Ledger, World
 
 

@@ -14,7 +14,6 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 from vrcheck.algorithms.episodic import Setting, steps_left
-from vrcheck.algorithms.learners import HYPOTHESES, require
 from vrcheck.algorithms.model_based import constant_regret
 from vrcheck.claims import pulse
 from vrcheck.claims.claim import Check
@@ -25,6 +24,7 @@ from vrcheck.errors import InvalidInput
 from vrcheck.inputs.calling import call
 from vrcheck.mdp.episodic import EpisodicMDP, Rewards, first_entry
 from vrcheck.mdp.episodic_examples import random_episodic
+from vrcheck.mdp.episodic_hypotheses import HYPOTHESES, require
 from vrcheck.mdp.episodic_values import optimal_values
 from vrcheck.simulate.play_kernel import World
 from vrcheck.simulate.play_own import Own, needs_of
