@@ -10,6 +10,7 @@ from typing import Any
 
 from vrcheck.claims.claim import Check
 from vrcheck.claims.subject import Function, Ranges, Subject, name_of, parameters_of
+from vrcheck.trace.wrapper import Wrapper
 
 
 def always(subject: Subject) -> bool:
@@ -17,7 +18,7 @@ def always(subject: Subject) -> bool:
 
 
 @dataclass(frozen=True, eq=False)
-class Law:
+class Law(Wrapper):
     """`function` names its inputs, and the first line of its docstring is the statement."""
 
     function: Function
@@ -28,9 +29,7 @@ class Law:
     examples: Sequence[Mapping[str, Any]] = ()  # inputs to try before searching
     provable: bool = True  # False if it can only ever be tested
     floats: bool = False  # about the code's floats, not about real numbers: taken as it comes
-
-    def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        return self.function(*args, **kwargs)
+    effort: float = 1  # the share of the usual number of inputs that it is tried on
 
     @property
     def name(self) -> str:

@@ -11,6 +11,7 @@ from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 from vrcheck.errors import InvalidInput
+from vrcheck.trace.wrapper import Wrapper
 
 if TYPE_CHECKING:
     from vrcheck.claims.law import Law
@@ -41,7 +42,7 @@ class Kind:
 
 
 @dataclass(eq=False)
-class Subject:
+class Subject(Wrapper):
     """Stays callable as written."""
 
     function: Function
@@ -55,9 +56,6 @@ class Subject:
         problem = next(self._problems(), None)
         if problem:
             raise InvalidInput(f"{self.name}: {problem}")
-
-    def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        return self.function(*args, **kwargs)
 
     @property
     def name(self) -> str:

@@ -1,0 +1,136 @@
+"""Whether a case refutes a law.
+
+Floats only nominate. A law about real numbers is refuted when the subject's own code breaks it in
+floats and again in exact numbers, each time by more than rounding could. Where no exact run is
+possible, floats must break it by a far wider bound, with nothing overflowing or underflowing.
+"""
+
+from __future__ import annotations
+
+import math
+import sys
+from typing import Any
+
+import numpy as np
+
+from vrcheck.errors import InvalidInput
+from vrcheck.falsify.case import Case
+from vrcheck.falsify.floats import Floats, Problem, largest
+from vrcheck.falsify.outcome import Broken, Inexact, Vacuous, Violation, excess, violation
+from vrcheck.falsify.probe import Probe
+from vrcheck.trace.rounding import TINY
+
+QUICK_ENTRIES = 2_000  # of the kernel: exact runs up to here take milliseconds
+EXACT_ENTRIES = 150_000
+
+
+class Trial(Floats):
+    """One run of the law in floats."""
+
+    def for_law(self, name: str) -> Any:
+        return Probe(self) if name == "code" else super().for_law(name)
+
+    def run(self, wide: bool = False) -> Violation | None:
+        """Raises Vacuous."""
+        try:
+            with np.errstate(all="ignore", over="call", under="call", call=self.strain):
+                return self.compare(wide)
+        except Broken as broken:
+            if self.strained:
+                raise Vacuous from None
+            return Violation(broken=broken)
+        except (Vacuous, InvalidInput):
+            raise
+        except Exception as error:  # in the law's own lines
+            broken = Broken.by(error)
+            if broken.arithmetic or self.strained:
+                raise Vacuous from None
+            raise InvalidInput(f"the law {self.problem.law.name} raised {broken}") from error
+
+    def compare(self, wide: bool) -> Violation | None:
+        for relation in self.relations(self.problem.law):
+            worst = np.max(excess(relation))
+            if worst < 0 or (worst == 0 and relation.sign != "<"):
+                continue
+            if self.problem.law.floats:
+                return violation(relation)
+            if not math.isfinite(worst):
+                raise Vacuous
+            sides = relation.left, relation.right
+            if relation.sign == "<" and not wide:
+                return violation(relation)
+            if worst > self.rounding * largest(relation.left):
+                slack = self.wide_slack(*sides) if wide else self.slack(*sides) + TINY
+                if found := violation(relation, slack):
+                    return found
+        return None
+
+
+def judge(problem: Problem, case: Case, entries: int = QUICK_ENTRIES) -> Violation | None:
+    """Raises Vacuous."""
+    seen = Trial(problem, case).run()
+    return confirm(problem, case, seen, entries) if seen else None
+
+
+def confirm(problem: Problem, case: Case, seen: Violation, entries: int) -> Violation | None:
+    if problem.law.floats or (seen.broken and not seen.broken.arithmetic):
+        return seen
+    if case.entries <= entries:
+        try:
+            return exact_run(problem, case, seen)
+        except Inexact:
+            pass
+    return wide_run(problem, case)
+
+
+def exact_run(problem: Problem, case: Case, seen: Violation) -> Violation | None:
+    from vrcheck.falsify.exactly import Exactly  # python-flint is slow to import
+    from vrcheck.falsify.number import approximated, plain
+
+    # Python raises on 1/0 even where the graph leaves the quotient unused.
+    raised = seen.broken is not None and seen.broken.__cause__ is not None
+    world = Exactly(problem, case, None if raised else problem.trace)
+    try:
+        for relation in world.relations(problem.law):
+            is_exact = not approximated.get()
+            tie_counts = is_exact and relation.sign == "<" and np.max(excess(relation)) == 0
+            slack = 0 if tie_counts else world.slack(relation.left, relation.right) or TINY
+            if found := violation(relation, slack):
+                sides = plain(found.left), plain(found.right)
+                return Violation(relation, found.entry, *sides, exact=is_exact)
+    except Vacuous:
+        return None
+    except Broken as broken:
+        if problem.trace is None or raised:
+            raise Inexact from None
+        return seen if seen.broken else Violation(broken=broken)
+    except Exception as error:
+        if seen.broken and isinstance(error, ArithmeticError):
+            return seen
+        raise Inexact from None
+    return None
+
+
+def wide_run(problem: Problem, case: Case) -> Violation | None:
+    # On a coarse grid, sums of tables are exact, so that rounding cannot make or break a tie.
+    tables = case.tables(problem.domain)
+    size = max((largest(case[name]) for name in tables), default=0)
+    grid = 2.0 ** (math.frexp(size)[1] - 44)
+    snapped = case.but({name: np.rint(case[name] / grid) * grid for name in tables})
+    trial = Trial(problem, snapped if snapped.fits(problem.domain) else case)
+    called: set[Any] = set()
+    outer = sys.getprofile()
+    sys.setprofile(lambda frame, event, function: event == "c_call" and called.add(id(function)))
+    try:
+        found = trial.run(wide=True)
+    except Vacuous:
+        return None
+    finally:
+        sys.setprofile(outer)
+    # math.exp underflows without a sign, so it is trusted on small numbers alone.
+    numbers = [abs(x) for x in trial.parameters.values() if isinstance(x, int | float) and x]
+    reach = max(size, case.get("k", 0) * ("k" in trial.used)) * max(
+        [1, *numbers, *(1 / x for x in numbers)]
+    )
+    unseen = reach > 8 and called & {id(math.exp), id(math.pow)}
+    return None if trial.strained or unseen else found

@@ -1,0 +1,123 @@
+"""Exact numbers that NumPy code can run on, for subjects and laws that are not traced."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable
+from contextvars import ContextVar
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+from flint import arb, ctx
+
+from vrcheck.falsify.outcome import Inexact
+from vrcheck.mdp.arrays import fraction
+from vrcheck.trace.exact import PRECISIONS, SCALAR, Undecided, Undefined, midpoint, rational
+
+LARGEST_BITS = 200_000
+
+# Set once a root, an exponential or a logarithm has been cut to PRECISIONS[0] bits.
+approximated: ContextVar[bool] = ContextVar("approximated", default=False)
+
+
+def _plain(x: Any) -> Fraction:
+    if isinstance(x, float) and not np.isfinite(x):
+        raise Inexact
+    return x if isinstance(x, Fraction) else fraction(x)
+
+
+def _arithmetic(name: str) -> Callable[..., Any]:
+    def method(x: Exact, *others: Any) -> Any:
+        if others and not isinstance(others[0], int | float | Fraction | np.number):
+            return NotImplemented
+        result = getattr(Fraction, name)(x, *map(_plain, others))
+        if result.denominator.bit_length() > LARGEST_BITS:  # a long iteration
+            raise Inexact
+        return Exact(result)
+
+    return method
+
+
+def _comparison(name: str) -> Callable[..., Any]:
+    def method(x: Exact, y: Any) -> Any:
+        finite = isinstance(y, float) and np.isfinite(y)
+        return getattr(Fraction, f"__{name}__")(x, fraction(y) if finite else y)
+
+    return method
+
+
+def _analytic(op: str, reflected: bool = False) -> Callable[..., Any]:
+    def method(*xs: Any) -> Any:
+        if any(isinstance(x, np.ndarray) for x in xs):
+            return NotImplemented
+        with ctx.workprec(PRECISIONS[0]):
+            value = SCALAR[op](*(rational(_plain(x)) for x in (xs[::-1] if reflected else xs)))
+            if value is None:
+                raise Undefined(f"{op} is undefined here")
+            if isinstance(value, arb) and not value.is_exact():
+                approximated.set(True)
+            try:
+                return Exact(midpoint(value, 0))
+            except Undecided:
+                raise Inexact from None
+
+    return method
+
+
+class Exact(Fraction):
+    """A float that it meets means its shortest decimal, and it refuses to become one."""
+
+    __slots__ = ()
+    __hash__ = Fraction.__hash__
+
+    __add__, __radd__ = _arithmetic("__add__"), _arithmetic("__radd__")
+    __sub__, __rsub__ = _arithmetic("__sub__"), _arithmetic("__rsub__")
+    __mul__, __rmul__ = _arithmetic("__mul__"), _arithmetic("__rmul__")
+    __truediv__, __rtruediv__ = _arithmetic("__truediv__"), _arithmetic("__rtruediv__")
+    __neg__, __pos__, __abs__ = map(_arithmetic, ("__neg__", "__pos__", "__abs__"))
+    __lt__, __le__, __eq__, __ge__, __gt__ = map(_comparison, ("lt", "le", "eq", "ge", "gt"))
+    __pow__, __rpow__ = _analytic("power"), _analytic("power", reflected=True)
+    # NumPy looks these up on the entries of an object array.
+    sqrt, exp, log = map(_analytic, ("sqrt", "exp", "log"))
+    expm1, log1p, tanh = map(_analytic, ("expm1", "log1p", "tanh"))
+
+    def __float__(self) -> float:
+        raise Inexact
+
+    def __index__(self) -> int:
+        if self.denominator != 1:
+            raise Inexact
+        return operator.index(self.numerator)
+
+
+def meant(x: Any) -> Fraction:
+    """The number that a float of a case stands for: a simple fraction, or its shortest decimal."""
+    if isinstance(x, float) and 1e-3 < abs(x) < 1e3:
+        simple = Fraction(x).limit_denominator(1000)
+        if float(simple) == x:
+            return simple
+    return _plain(x)
+
+
+def each(convert: Callable[[Any], Any], x: Any) -> Any:
+    """Convert a number, or every entry of an array into an object array."""
+    return np.frompyfunc(convert, 1, 1)(np.asarray(x, object))
+
+
+def exact(x: Any) -> Any:
+    return each(lambda entry: Exact(_plain(entry)), x)
+
+
+def plain(x: Any) -> Any:
+    return each(lambda entry: Fraction(*_plain(entry).as_integer_ratio()), x)
+
+
+def ends(x: Any) -> tuple[Fraction, Fraction]:
+    """The ends of one of mpmath's intervals, or a number twice."""
+    if not hasattr(x, "_mpi_"):
+        return _plain(x), _plain(x)
+    from mpmath.libmp import to_rational
+
+    low, high = (Fraction(*map(int, to_rational(end))) for end in x._mpi_)
+    return low, high

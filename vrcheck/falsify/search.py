@@ -1,0 +1,113 @@
+"""Runs a law on many cases, and turns the first that refutes it into a small witness."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from functools import lru_cache
+from typing import Any
+
+from vrcheck.claims.evidence import Evidence, Settings, Verdict
+from vrcheck.falsify import show
+from vrcheck.falsify.case import Case
+from vrcheck.falsify.floats import Problem
+from vrcheck.falsify.generate import Generator
+from vrcheck.falsify.judge import EXACT_ENTRIES, QUICK_ENTRIES, Trial, confirm, judge
+from vrcheck.falsify.marks import marks
+from vrcheck.falsify.outcome import Vacuous, Violation
+from vrcheck.inputs.domain import Input
+
+THOROUGH = 10  # times the cases
+ON_GIVEN_MDP = 4
+PATIENCE = 12  # hits that prove to be rounding, after which only wide ones are replayed
+
+
+@lru_cache(maxsize=4)
+def _generator(domain: tuple[tuple[str, Input], ...], *options: Any) -> Generator:
+    return Generator(dict(domain), *options)
+
+
+def generator(problem: Problem, seed: int) -> Generator:
+    """Laws with one domain share their cases. Code that is not traced may loop k times."""
+    largest_count = 10**12 if problem.trace else 10**5
+    return _generator(tuple(problem.domain.items()), seed, marks(problem.subject), largest_count)
+
+
+class Search:
+    def __init__(self, problem: Problem) -> None:
+        self.problem = problem
+        self.held = self.states = self.actions = self.false_hits = 0
+        self.on_tables = False
+
+    def through(self, cases: Iterable[Case], mdp: Any = None) -> Evidence | None:
+        """The refutation, if one of the cases gives one. `mdp` is theirs, if they share one."""
+        for case in cases:
+            trial = Trial(self.problem, case)
+            try:
+                seen = trial.run(wide=self.false_hits > PATIENCE)
+            except Vacuous:
+                continue
+            if seen and (evidence := self.refute(trial, seen)):
+                if mdp is not None and len(seen.entry) == 2:
+                    where = "yours", f"it fails on the given MDP at {mdp.place(*seen.entry)}"
+                    return replace(evidence, details=(*evidence.details, where))
+                return evidence
+            self.false_hits += seen is not None
+            self.held += 1
+            self.on_tables |= not trial.used.keys().isdisjoint(("q", "r"))
+            self.states, self.actions = max(self.states, case["S"]), max(self.actions, case["A"])
+        return None
+
+    def refute(self, trial: Trial, seen: Violation) -> Evidence | None:
+        problem = self.problem
+        found = confirm(problem, trial.case, seen, QUICK_ENTRIES)
+        if found is None:
+            return None
+        from vrcheck.falsify.shrink import Shrinker  # a passing run needs neither
+        from vrcheck.falsify.witness import refutation
+
+        last = [found]
+
+        def refutes(case: Case) -> bool:
+            with suppress(Vacuous):
+                if found := judge(problem, case):
+                    last.append(found)
+                    return True
+            return False
+
+        case = Shrinker(trial.case, problem.domain, refutes, set(trial.used)).run()
+        if QUICK_ENTRIES < case.entries <= EXACT_ENTRIES:
+            found = confirm(problem, case, last[-1], EXACT_ENTRIES)
+            return refutation(problem, case, found, trial.used) if found else None
+        return refutation(problem, case, last[-1], trial.used)
+
+    def run(self, settings: Settings) -> Evidence:
+        problem, made = self.problem, generator(self.problem, settings.seed)
+        effort = problem.law.effort * (THOROUGH if settings.profile == "thorough" else 1)
+        refuted = self.through(self.filled(problem.law.examples))
+        note = ""
+        if settings.mdp is not None and not refuted:
+            mdp, before = settings.mdp.floats(), self.held
+            fits = Case({"S": len(mdp.r), "A": mdp.r.shape[1], "r": mdp.r, "gamma": mdp.gamma})
+            if fits.fits(problem.domain):
+                refuted = self.through(made.cases_on(mdp, ON_GIVEN_MDP), mdp)
+            note = ", and the given MDP" if self.held > before else "; not the given MDP"
+        refuted = refuted or self.through(made.cases(effort))
+        if refuted:
+            return refuted
+        if not self.held:
+            why = "no case met the hypotheses and stayed within floats; check the ranges"
+            return Evidence(Verdict.UNKNOWN, why)
+        covered = show.counted(self.held, "case")
+        if self.on_tables:
+            covered += f", up to {self.states} states and {self.actions} actions{note}"
+        return Evidence(Verdict.TESTED, covered, provable=problem.law.provable)
+
+    def filled(self, partial: Iterable[Mapping[str, Any]]) -> Iterator[Case]:
+        """Cases from some of their inputs, as a law's examples and a solver's models give them."""
+        for values in partial:
+            from vrcheck.falsify.witness import case_of
+
+            if case := case_of(values, self.problem.domain):
+                yield case
