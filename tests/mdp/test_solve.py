@@ -25,6 +25,19 @@ def with_a_sink():
     return MDP(csr_array(rows), r, 0.999)
 
 
+def shuffled(mdp):
+    """The same model with its states renumbered, so that no band shows."""
+    order = np.random.default_rng(0).permutation(len(mdp.r))
+    return MDP(mdp.P[order][..., order], mdp.r[order], mdp.gamma)
+
+
+def inventory():
+    """A band that reaches further down than up."""
+    s, order, demand = np.ogrid[:400, :3, :6]
+    P = (np.clip(s + 2 * order - demand - 1, 0, 399)[..., None] == np.arange(400)).mean(axis=2)
+    return MDP(P, np.sin(s[..., 0] / 20) - 0.1 * order[..., 0], 0.99)
+
+
 MODELS = {
     "tiny": lambda: random_mdp(5, 2, 0.99, rng=0),
     "dense": lambda: random_mdp(200, 5, 0.99, rng=0),
@@ -33,6 +46,8 @@ MODELS = {
     "no discount": lambda: random_mdp(100, 3, 0, rng=0),
     "dense river": lambda: river(100, 0.99),
     "sparse river": lambda: river(600, 0.999),
+    "shuffled river": lambda: shuffled(river(600, 0.999)),
+    "inventory": inventory,
     "sink": with_a_sink,
 }
 
@@ -50,7 +65,7 @@ def test_it_agrees_with_quantecon_within_the_certified_error(name):
 
 
 @pytest.mark.parametrize("scale", [1e-300, 1e100])
-@pytest.mark.parametrize("name", ["sparse", "sparse river"])
+@pytest.mark.parametrize("name", ["sparse", "sparse river", "shuffled river"])
 def test_the_scale_of_the_rewards_does_not_matter(name, scale):
     mdp = MODELS[name]()
     assert solve(mdp.replace(r=mdp.r * scale)) / scale == pytest.approx(solve(mdp), abs=2e-8)

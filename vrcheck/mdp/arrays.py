@@ -41,10 +41,13 @@ def fractions(x: Array) -> Array:
     return result
 
 
-def numbers(name: str, x: Any) -> Array:
-    """A fresh array of real numbers: Fractions if x holds any, else floats or integers."""
+def numbers(name: str, x: Any, *, fresh: bool = True) -> Array:
+    """An array of real numbers: Fractions if x holds any, else floats or integers.
+
+    It may be x itself only if `fresh` is false.
+    """
     try:
-        array = np.array(x, order="C")
+        array = np.array(x, order="C", copy=fresh or None)
         if array.dtype.kind not in "biufO":
             raise TypeError(f"it holds {array.dtype.name}")
         if array.dtype.kind != "O":
@@ -58,7 +61,7 @@ def numbers(name: str, x: Any) -> Array:
 
 def indices(name: str, x: Any) -> Array:
     """A list of states or actions, by number."""
-    array = numbers(name, x)
+    array = numbers(name, x, fresh=False)
     if array.ndim != 1 or not array.size:
         raise InvalidInput(
             f"{name} must be a list of numbers, not an array of shape {array.shape}."
@@ -66,7 +69,7 @@ def indices(name: str, x: Any) -> Array:
     wrong = array[~((array >= 0) & (array < 2**31) & (np.floor(array) == array))]
     if wrong.size:
         raise InvalidInput(f"{name} holds {wrong[0]}, which is no number of a state or an action.")
-    return array.astype(np.int64, copy=False)
+    return array.astype(np.int32)
 
 
 def dense(rows: Array) -> Array:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from vrcheck.errors import InvalidInput
-from vrcheck.mdp.arrays import Array, counted, dense, require_dense_fits
+from vrcheck.mdp.arrays import Array, counted, dense, is_sparse, require_dense_fits
 from vrcheck.mdp.episodic import EpisodicMDP, Rewards
 from vrcheck.mdp.model import MDP, Names, availability, kernel_rows, label, stand_ins
 
@@ -48,11 +48,12 @@ def assemble(
     """
     rows, r = kernel_rows(P, r)
     S, A = r.shape
-    present = ((rows != 0).sum(axis=1) > 0).reshape(S, A) & (r != -np.inf)
+    present = np.diff(rows.indptr) > 0 if is_sparse(rows) else (rows != 0).any(axis=1)
+    present = present.reshape(S, A) & (r != -np.inf)
     available = availability(present, r.shape, states)
     mdp: Model
     if goal.horizon is None:
-        P = rows.reshape(S, A, S) if isinstance(rows, np.ndarray) else rows
+        P = rows if is_sparse(rows) else rows.reshape(S, A, S)
         mdp = MDP(P, r, goal.gamma, states=states, actions=actions, available=available)
     else:
         played = stand_ins(present).reshape(S, A)

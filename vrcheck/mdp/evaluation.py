@@ -13,6 +13,7 @@ from vrcheck.mdp.model import MDP
 Evaluator = Callable[[Array], Array]  # a policy's (S,) actions to its (S, A) values
 
 TINY = 64  # states
+MAX_BAND = 16  # diagonals
 KRYLOV_STEPS = 400
 REFINEMENTS = 30
 MAX_FILL = 20  # entries of the LU factors, per entry of the matrix
@@ -21,7 +22,7 @@ MAX_FILL = 20  # entries of the LU factors, per entry of the matrix
 def evaluator(mdp: MDP) -> Evaluator:
     """Prepare to evaluate many policies. Exact values are FLINT's rationals: see `as_fractions`."""
     if mdp.csr is not None:
-        return _Sparse(mdp)
+        return _banded(mdp) or _Sparse(mdp)
     return _exact(mdp) if is_exact(mdp.r) else _dense(mdp)
 
 
@@ -80,10 +81,33 @@ def _exact(mdp: MDP) -> Evaluator:
     return evaluate
 
 
+def _banded(mdp: MDP) -> Evaluator | None:
+    """For chains and queues, whose states move only to nearby numbers. None for other kernels."""
+    (S, A), (indptr, columns, p) = mdp.r.shape, mdp.successors()
+    row = np.repeat(np.arange(S * A, dtype=columns.dtype), np.diff(indptr))
+    step = columns - row // A
+    below, above = max(-int(step.min()), 0), max(int(step.max()), 0)
+    if below + above >= MAX_BAND:
+        return None
+    from scipy.linalg import solve_banded
+
+    diagonals = np.zeros((below + above + 1, S * A))  # of I − γP by rows, the highest first
+    diagonals[above - step, row] = -mdp.gamma * p
+    diagonals[above] += 1
+
+    def evaluate(policy: Array) -> Array:
+        rows = np.arange(0, S * A, A) + policy
+        by_column = [np.roll(x, above - i) for i, x in enumerate(diagonals.take(rows, 1))]
+        v = solve_banded((below, above), np.array(by_column), mdp.r.take(rows), check_finite=False)
+        return mdp.r + mdp.gamma * mdp.expected(v)
+
+    return evaluate
+
+
 class _Sparse:
     """Krylov steps, refined to rounding level.
 
-    A well-connected kernel has a dense LU factorisation but needs few steps. A chain or a grid
+    A well-connected kernel has a dense LU factorisation but needs few steps. A grid
     needs many steps but has sparse factors, so the factors are made once plain steps have failed.
     """
 

@@ -78,7 +78,7 @@ class MDP:
             rows = fractions(rows)
             self.r, self.gamma = fractions(r), fraction(gamma)
         else:
-            rows = rows.astype(float, copy=False)
+            rows = rows if is_sparse(rows) else rows.astype(float)
             self.r, self.gamma = r.astype(float), float(gamma)
         rows, self.notes = kernel.normalised(rows, lambda row: self._row_name(row, A))
         self._store(rows)
@@ -217,14 +217,14 @@ def require_pairs_fit(S: int, A: int) -> None:
 
 
 def kernel_rows(P: Any, r: Any) -> tuple[Array, Array]:
-    """Fresh copies, of matching shapes: P as an (S·A, S) matrix, dense or CSR, and r."""
+    """P as an (S·A, S) matrix, and r to match. A dense matrix may be a view of P; CSR never is."""
     r = numbers("r", r)
     if r.ndim != 2 or not r.size:
         raise InvalidInput(f"r must have shape (S, A) with S, A ≥ 1, not {r.shape}.")
     S, A = r.shape
     require_pairs_fit(S, A)
     if not is_sparse(P):
-        P = numbers("P", P)
+        P = numbers("P", P, fresh=False)
         if P.shape != (S, A, S):
             other = " For the order (A, S, S) use from_mdptoolbox." if P.shape == (A, S, S) else ""
             raise InvalidInput(

@@ -35,9 +35,9 @@ def read_npz(path: Path, gamma: Any, horizon: int | None, start: Any, mean_rewar
 
 def _model(found: dict[str, Array], goal: Goal) -> Model:
     if set(COLUMNS) <= set(found):
-        outcomes = Outcomes.of_columns(*map(found.get, (*COLUMNS, "terminated")))
+        outcomes = Outcomes.of_columns(*(found.pop(x, None) for x in (*COLUMNS, "terminated")))
     else:
-        P, r = numbers("P", found["P"]), numbers("r", found["r"])
+        P, r = (numbers(name, found[name], fresh=False) for name in "Pr")
         if P.ndim not in (3, 4) or P.shape[-3] != P.shape[-1] or not P.size:
             raise InvalidInput(
                 f"P must have shape (S, A, S) or (H, S, A, S), not {P.shape}. "

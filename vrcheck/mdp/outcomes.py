@@ -40,13 +40,13 @@ class Outcomes:
     ) -> Self:
         """From lists of equal length. `ended` may be None."""
         s, a = indices("state", state), indices("action", action)
-        t, p = indices("next_state", next_state), numbers("probability", probability)
-        r = numbers("reward", reward)
+        t, p = indices("next_state", next_state), numbers("probability", probability, fresh=False)
+        r = numbers("reward", reward, fresh=False)
         ended = np.zeros(s.shape, bool) if ended is None else numbers("terminated", ended) != 0
         if len({x.shape for x in (s, a, t, p, r, ended)}) > 1:
             raise InvalidInput(f"{', '.join(COLUMNS)} and terminated must have the same length.")
         S = int(max(s.max(), t.max())) + 1
-        return cls(S, int(a.max()) + 1, s, a, t, p, r, ended)
+        return cls(S, int(a.max()) + 1, s, a, t, p.astype(float), r.astype(float), ended)
 
     @classmethod
     def of_rows(cls, rows: Array, rewards: Array, ended: Array | None = None) -> Self:
@@ -59,7 +59,17 @@ class Outcomes:
         A = rows.shape[0] // S
         return cls(S, A, row // A, row % A, t, p, r, ended)
 
-    def place(self, i: int) -> str:
+    def sort(self) -> None:
+        """Drop the impossible outcomes, and put the others in order of state and action."""
+        order = np.flatnonzero(self.probability != 0)
+        if not order.size:
+            raise InvalidInput("There is no outcome of positive probability.")
+        order = order[(self.state * self.A + self.action)[order].argsort(kind="stable")]
+        for name in (*COLUMNS, "terminated", "lines"):  # one at a time, since they can be long
+            if (column := getattr(self, name)) is not None:
+                setattr(self, name, column[order])
+
+    def place(self, i: Any) -> str:
         state, action = label(self.states, self.state[i]), label(self.actions, self.action[i])
         line = "" if self.lines is None else f" (line {self.lines[i]})"
         return f"state {state}, action {action}{line}"
@@ -68,26 +78,20 @@ class Outcomes:
 def from_outcomes(given: Outcomes, goal: Goal) -> Model:
     """Repeated successors add up, ended episodes go to a sink, and missing actions are barred."""
     require_pairs_fit(given.S, given.A)
-    order, starts = _grouped(given)
-    counts, first = np.diff(starts), order[starts[:-1]]
-    written = csr_array((given.probability[order].astype(float), np.arange(len(order)), starts))
-    written, notes = normalised(written, lambda row: f"The law of {given.place(first[row])}")
-    p, reward, ended = written.data, given.reward[order].astype(float), given.terminated[order]
+    given.sort()
+    pair = given.state * given.A + given.action
+    starts = np.flatnonzero(np.diff(pair, prepend=-1, append=-1))
+    pairs, p, reward = pair[starts[:-1]], given.probability, given.reward
+    written = csr_array((p, np.arange(len(p), dtype=np.int32), starts.astype(np.int32)))
+    written, notes = normalised(written, lambda row: f"The law of {given.place(starts[row])}")
+    p = written.data
     if not np.isfinite(reward).all():
-        i = order[np.isfinite(reward).argmin()]
-        raise InvalidInput(f"The reward of {given.place(i)} is {given.reward[i]}.")
+        i = np.isfinite(reward).argmin()
+        raise InvalidInput(f"The reward of {given.place(i)} is {reward[i]}.")
 
-    S, A = given.S + bool(ended.any()), given.A
-    states = given.states and (*given.states, SINK)[:S]
-    successor = np.where(ended, given.S, given.next_state[order])
-    idle = _idle_states(given, S, order[~ended])
-    pairs = given.state[first].astype(np.int64) * A + given.action[first]
-    idle_pairs = (idle[:, None] * A + np.arange(A)).ravel()
-    lengths = np.zeros(S * A + 1, np.int64)
-    lengths[pairs + 1] = counts
-    P = csr_array((p, successor, lengths.cumsum()), (S * A, S), copy=True)
-    P.sum_duplicates()
-    P += csr_array((np.ones(len(idle_pairs)), (idle_pairs, idle_pairs // A)), P.shape)
+    S, A = given.S + bool(given.terminated.any()), given.A
+    successor = np.where(given.terminated, given.S, given.next_state)
+    P = csr_array((p, (pair, successor)), (S * A, S)) + _idle_loops(given, S)
     if S > given.S:
         notes += (f"Ended episodes go to an added last state, number {given.S}.",)
 
@@ -95,46 +99,35 @@ def from_outcomes(given: Outcomes, goal: Goal) -> Model:
     r.flat[pairs], variance.flat[pairs], random = _moments(p, reward, starts)
     laws = None
     if random.size and goal.horizon is not None and not goal.mean_rewards:
-        parts = {row: slice(starts[row], starts[row + 1]) for row in random}
-        found = {
-            pairs[row]: _reward_law(p[part], successor[part], reward[part], given.place(first[row]))
-            for row, part in parts.items()
-        }
-        laws = _padded(r, found)
+        parts = [slice(starts[row], starts[row + 1]) for row in random]
+        found = [_reward_law(p[x], successor[x], reward[x], given.place(x.start)) for x in parts]
+        laws = _padded(r, pairs[random], found)
     elif random.size:
         notes += (
             f"The reward depends on the outcome at {counted(random.size, 'pair')}, first "
-            f"{given.place(first[random[0]])}. The model pays its mean: the values are the same, "
+            f"{given.place(starts[random[0]])}. The model pays its mean: the values are the same, "
             "but samples and sample bounds leave out that variance.",
         )
+    states = given.states and (*given.states, SINK)[:S]
     mdp = assemble(P, r, goal, states, given.actions, laws=laws, notes=given.notes + notes)
     if random.size and isinstance(mdp, MDP):
         mdp.reward_variance = variance
     return mdp
 
 
-def _grouped(given: Outcomes) -> tuple[Array, Array]:
-    """The possible outcomes in order of state and action, and where each pair's begin."""
-    possible = np.flatnonzero(given.probability != 0)
-    if not possible.size:
-        raise InvalidInput("There is no outcome of positive probability.")
-    pair = given.state[possible].astype(np.int64) * given.A + given.action[possible]
-    order = pair.argsort(kind="stable")
-    return possible[order], np.flatnonzero(np.diff(pair[order], prepend=-1, append=-1))
-
-
-def _idle_states(given: Outcomes, S: int, continuing: Array) -> Array:
-    """The sink, and states that have no action and are never reached. They absorb and pay 0."""
+def _idle_loops(given: Outcomes, S: int) -> Array:
+    """The kernel of the sink, and of states that have no action and are never reached."""
     acts = np.zeros(S, bool)
-    acts[given.state[given.probability != 0]] = True
-    stuck = continuing[~acts[given.next_state[continuing]]]
-    if stuck.size:
-        i = stuck.min()
+    acts[given.state] = True
+    stuck = ~(acts[given.next_state] | given.terminated)
+    if stuck.any():
+        i = stuck.argmax()
         raise InvalidInput(
             f"State {label(given.states, given.next_state[i])} has no action, but "
             f"{given.place(i)} leads to it. Give it one, or mark that outcome as terminated."
         )
-    return np.flatnonzero(~acts)
+    rows = np.flatnonzero(np.repeat(~acts, given.A)).astype(np.int32)
+    return csr_array((np.ones(len(rows)), (rows, rows // given.A)), (S * given.A, S))
 
 
 def _moments(p: Array, reward: Array, starts: Array) -> tuple[Array, Array, Array]:
@@ -166,12 +159,12 @@ def _reward_law(p: Array, successor: Array, reward: Array, place: str) -> Reward
     )
 
 
-def _padded(r: Array, found: dict[int, Rewards]) -> Rewards:
+def _padded(r: Array, pairs: Array, found: list[Rewards]) -> Rewards:
     """The laws of all pairs: those found, and sure rewards elsewhere."""
-    shape = (r.size, max(len(law.values) for law in found.values()))
+    shape = (r.size, max(len(law.values) for law in found))
     require_dense_fits("The laws of the rewards", shape)
     values, odds = np.zeros(shape), np.zeros(shape)
     values[:, 0], odds[:, 0] = r.ravel(), 1
-    for pair, law in found.items():
+    for pair, law in zip(pairs, found, strict=True):
         values[pair, : len(law.values)], odds[pair, : len(law.values)] = law
     return Rewards(values, odds)

@@ -37,23 +37,22 @@ def swept(mdp: MDP, tolerance: float) -> tuple[Array, float | None]:
         rivals = np.flatnonzero((behind > 0) & (behind < (high - low) / 2))
         # While most actions are still in contention, a rough step is all that is worth taking.
         rivals, goal = (rivals, target) if len(rivals) <= len(v) else (rivals[:0], (high - low) / 3)
-        v, fast = _sweep(mdp, best, np.concatenate([chosen, rivals]), goal)
+        v, fast = _sweep(mdp, best, np.concatenate([chosen, rivals]), high - low, goal)
     return q, None
 
 
-def _sweep(mdp: MDP, v: Array, contenders: Array, goal: float) -> tuple[Array, bool]:
+def _sweep(mdp: MDP, v: Array, contenders: Array, span: float, goal: float) -> tuple[Array, bool]:
     """Iterate on one row for each state followed by rival rows. False if that was too slow."""
     S, A = mdp.r.shape
     P, r, owners = mdp.rows[contenders], mdp.r.take(contenders), contenders[S:] // A
-    P *= mdp.gamma
-    span = np.inf
     while True:
         for _ in range(3):
-            previous, values = v, P @ v
+            previous, values = v, P @ (mdp.gamma * v)
             values += r
             v = values[:S]
             np.maximum.at(v, owners, values[S:])
         delta = v - previous
         before, span = span, delta.max() - delta.min()
-        if span <= goal or not span < SLOW * before:
-            return v, span <= goal
+        coming = span * (span / before) ** (1 / 3)  # what the next backup should find
+        if coming <= goal or not span < SLOW * before:
+            return v, coming <= goal
