@@ -7,6 +7,7 @@ from functools import lru_cache
 
 from vrcheck.prove.terms import (
     BINDERS,
+    INDICATORS,
     ONE,
     ZERO,
     Atom,
@@ -81,6 +82,10 @@ def power(x: Atom, n: Rational) -> Poly:
     return poly(monomial([(x, n)])) if n else ONE
 
 
+def without(m: Monomial, x: Atom) -> Poly:
+    return poly(tuple(factor for factor in m if factor[0] is not x))
+
+
 def parts(p: Poly) -> tuple[Poly, Poly]:
     """A and B with positive coefficients, such that p = A − B."""
     return Poly((m, c) for m, c in p if c > 0), Poly((m, -c) for m, c in p if c < 0)
@@ -105,25 +110,35 @@ def monomial_over(m: Monomial, divisor: Monomial) -> Monomial:
 def division(p: Poly, f: Poly, x: Atom) -> tuple[int, Poly, Poly]:
     """n, Q and R with aⁿ·p = Q·f + R, where a is the leading coefficient of f in x.
 
-    If a is one term then n = 0, and what it does not divide stays in R.
+    n is 0 if a is one term, and divides the terms of p that are of high enough degree.
     """
     top = degree(f, x)
     lead = coefficients(f, x)[top]
     n, quotient = 0, ZERO
-    while True:
-        highest = degree(p, x)
-        if len(lead.terms) == 1:
-            high = Poly((m, c) for m, c in p if dict(m).get(x, 0) >= top)
-            [term] = lead * power(x, top)
-            share = over(high, *term)
-            if not share:
-                return n, quotient, p
-        elif highest >= top:
-            share = coefficients(p, x)[highest] * power(x, highest - top)
-            n, quotient, p = n + 1, quotient * lead, p * lead
-        else:
-            return n, quotient, p
+    while (highest := degree(p, x)) >= top:
+        high = coefficients(p, x)[highest] * power(x, highest - top)
+        share = over(high, *next(iter(lead)))
+        if len(lead.terms) > 1 or len(share.terms) < len(high.terms):
+            n, share, quotient, p = n + 1, high, quotient * lead, p * lead
         quotient, p = quotient + share, p - share * f
+        if x.op in INDICATORS:
+            break
+    return n, quotient, p
+
+
+def exactly_over(p: Poly, f: Poly) -> Poly:
+    """p/f if that is a polynomial, else 0."""
+    x = f.atoms[0]
+    top = degree(f, x)
+    lead, quotient = coefficients(f, x)[top], ZERO
+    while p and (highest := degree(p, x)) >= top:
+        c = coefficients(p, x)[highest]
+        share = exactly_over(c, lead) if lead.atoms else c * Fraction(1, lead.terms[()])
+        if not share:
+            return ZERO
+        share *= power(x, highest - top)
+        quotient, p = quotient + share, p - share * f
+    return ZERO if p else quotient
 
 
 def bernstein(p: Poly, x: Atom, low: Rational, high: Rational) -> Iterator[Poly]:

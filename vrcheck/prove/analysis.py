@@ -105,7 +105,8 @@ def radical_part(p: Poly, x: Atom) -> Poly:
 def bounds(signs: Signs, p: Poly, x: Atom, depth: int) -> Iterator[Theorem]:
     """Bounds on x that are likely to be of use for p, each proved when it is reached."""
     if not leaves(poly(x)):
-        yield from enclosure(signs, x, grain(p, x) if x.sign == Sign.POSITIVE else 1)
+        if not any(leaves(poly(y)) and radical_part(p, y) for y in p.atoms):
+            yield from enclosure(signs, x, grain(p, x) if x.sign == Sign.POSITIVE else 1)
         return
     for z in tangents(p, x):
         yield by_axiom("tangent", z)
@@ -138,6 +139,7 @@ def tangents(p: Poly, x: Atom) -> Iterator[Poly]:
     if x.op == "log":
         logs = Poly((m, c) for m, c in p if len(m) == 1 and m[0][0].op == "log" and m[0][1] == 1)
         points = [poly(x), logs * Fraction(1, logs.terms.get(((x, 1),), 1))]
+        points += [poly(x) - poly(y) for y in p.atoms if y.op == "log"]
     elif x.op == "exp" and not log_argument(x):
         points = [log(growth) for growth in exponentials(p) if x in growth.atoms]
     for z in dict.fromkeys(filter(None, points)):

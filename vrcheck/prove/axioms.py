@@ -5,7 +5,6 @@ variable `i` and a term in it. An equation e = 0 is stated as m·e ≥ 0, for an
 """
 
 from collections.abc import Callable
-from fractions import Fraction
 
 from vrcheck.prove.normal import argmax, at, exp, inverse, larger, log, maximum, same, sqrt, step
 from vrcheck.prove.normal import total as Σ
@@ -100,8 +99,7 @@ def sqrt_squared(x: Poly, m: Poly) -> Clause:
 
 @axiom
 def exp_of_log(x: Poly, m: Poly) -> Clause:
-    """Stated with a square, since the normal form of exp(log 2) is already 2."""
-    return le(x, 0), le(0, m * (exp(log(x) * Fraction(1, 2)) ** 2 - x))
+    return le(x, 0), le(0, m * (exp(log(x)) - x))
 
 
 @axiom
@@ -128,8 +126,9 @@ def max_attained(i: Atom, f: Poly) -> Clause:
 
 
 @axiom
-def sum_term(i: Atom, w: Poly, j: Atom) -> Clause:
-    return *negative_somewhere(i, w), le(at(i, w, j), Σ(i, w))
+def log_sum_term(i: Atom, w: Poly, f: Poly, j: Atom) -> Clause:
+    bound = le(log(at(i, w, j)) + at(i, f, j), log(Σ(i, w * exp(f))))
+    return *negative_somewhere(i, w), le(at(i, w, j), 0), bound
 
 
 @axiom

@@ -46,7 +46,8 @@ def attempts(signs: Signs, goal: Literal, depth: int) -> Attempts:
         yield from boxed(signs, goal, x, depth)
     for x in atoms:
         for fact in analysis.bounds(signs, p, x, depth):
-            yield eliminated(signs, goal, x, signs.simplified(fact), depth)
+            simple = signs.simplified(fact)
+            yield simple if simple.poly == p else eliminated(signs, goal, x, simple, depth)
     if is_whole(p) and (above := signs.show(p + (not goal.strict), True, depth)):
         yield above if goal.strict else by_axiom("whole_gap", p + 1, given=[above])
     yield split(signs, goal, depth)

@@ -72,18 +72,17 @@ def inverse(x: Poly) -> Poly:
         return ZERO
     if (-x).sign == Sign.POSITIVE:
         return -inverse(-x)
+    if x.sign == Sign.POSITIVE:
+        return raised(x, -1)
     shrink = content(x)[1]
-    rest = x * shrink
-    if rest.sign == Sign.POSITIVE:
-        return shrink * exp(-log(rest))
-    return shrink * poly(atom("inverse", rest))
+    return shrink * poly(atom("inverse", x * shrink))
 
 
 def sqrt(x: Poly) -> Poly:
     if not x:
         return ZERO
     if x.sign == Sign.POSITIVE:
-        return exp(log(x) * Fraction(1, 2))
+        return raised(x, Fraction(1, 2))
     scale, shrink = content(x)
     return sqrt(scale) * poly(atom("sqrt", x * shrink))
 
@@ -116,8 +115,6 @@ def exp_of_term(m: Monomial, c: Rational) -> Poly:
     plain = poly(atom("exp", poly(m)))
     if len(m) == 1 and m[0][1] == 1 and m[0][0].op == "log":
         base: Poly = m[0][0].args[0]
-        if base.sign == Sign.POSITIVE and base.constant is not None and abs(c) <= 1024:
-            return plain ** (c % 1) * Fraction(base.constant) ** (c // 1)
         if base.sign == Sign.POSITIVE and list(base.terms.values()) == [1]:
             return base**c
     return plain**c
@@ -224,11 +221,17 @@ def substituted(body: Poly, pairs: Pairs) -> Poly:
 
 def raised(x: Poly, n: Rational) -> Poly:
     """x to the power n, which must be a natural number unless x is positive by its form."""
-    if n.denominator == 1 and n >= 0:
+    if (n.denominator == 1 and n >= 0) or list(x.terms.values()) == [1]:
         return x if n == 1 else x**n
-    if x.sign != Sign.POSITIVE:
-        raise Unprovable("the base of a power may not be positive")
-    return exp(log(x) * n)
+    if x.sign != Sign.POSITIVE or abs(n) > 1024:
+        raise Unprovable("a power is out of reach")
+    result = ONE
+    for m, c in log(x) * n:  # whole powers of numbers are worked out
+        number = m[0][0].args[0].constant if m and m[0][0].op == "log" else None
+        if len(m) == 1 and m[0][1] == 1 and number and number > 0:
+            result, c = result * Fraction(number) ** (c // 1), c % 1
+        result *= exp_of_term(m, c)
+    return result
 
 
 @lru_cache(1 << 14)

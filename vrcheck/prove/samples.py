@@ -1,5 +1,6 @@
 """Points that satisfy some facts, in floats. A search drops any subgoal that fails at one."""
 
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
@@ -28,15 +29,16 @@ class Samples:
         self.rng = np.random.default_rng(0)
         self.chosen: dict[Atom, Values] = {}
         self.computed: dict[Atom, Values] = {}
+        self.uses = Counter(x for fact in facts for x in leaves(fact.poly))
         with np.errstate(all="ignore"):
-            for _ in range(SWEEPS):
+            for sweep in range(SWEEPS):
+                for fact in facts if sweep else ():
+                    self.repair(fact, exactly=Literal(-fact.poly) in facts)
                 self.valid = np.ones(POINTS, dtype=bool)
                 for fact in facts:
                     self.valid &= self.holds(fact)
-                if self.valid.mean() > 0.6 or _ == SWEEPS - 1:
+                if self.valid.mean() > 0.6:
                     break
-                for fact in facts:
-                    self.repair(fact)
 
     def __bool__(self) -> bool:
         return bool(self.valid.any())
@@ -95,12 +97,12 @@ class Samples:
         value, size = self.measure(fact.poly)
         return value > 1e-7 * size if fact.strict else value >= -1e-14 * size
 
-    def repair(self, fact: Literal) -> None:
+    def repair(self, fact: Literal, exactly: bool) -> None:
         """Where the fact fails, move one unknown by a secant step to its boundary or past it."""
         failing, unknowns = ~self.holds(fact), leaves(fact.poly)
         if not unknowns or not failing.any():
             return
-        x = unknowns[self.rng.integers(len(unknowns))]
+        x = min(unknowns, key=lambda y: self.uses[y] ** 2 * self.rng.exponential())
         start, before = self.chosen[x], self.measure(fact.poly)[0]
         stride = np.where(start == 0, 1, abs(start) / 2)
         self.move(x, start + stride)
@@ -108,7 +110,7 @@ class Samples:
         root = start - before / slope
         slack = np.where(root == 0, 1, abs(root)) * 10 ** self.rng.normal(-0.7, 0.9, POINTS)
         if not fact.strict:
-            slack *= self.rng.random(POINTS) < 0.7
+            slack *= self.rng.random(POINTS) < (0 if exactly else 0.7)
         target = root + np.sign(slope) * slack
         lost = ~(abs(target) < 1e30) | ((target <= 0) & (x.sign == Sign.POSITIVE))
         target = np.where(lost, abs(start) * 10 ** self.rng.normal(0, 1, POINTS), target)

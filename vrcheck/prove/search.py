@@ -5,13 +5,17 @@ from typing import Any
 
 from vrcheck.prove.algebra import is_scalar
 from vrcheck.prove.certificates import certificate
+from vrcheck.prove.instances import Instances
 from vrcheck.prove.lowering import Lowering, anywhere, lowered
+from vrcheck.prove.parameters import Parameters
 from vrcheck.prove.rules import Instance, Theorem, assume, of_hypothesis, resolve
 from vrcheck.prove.signs import Signs
-from vrcheck.prove.tactics import Budget, against
+from vrcheck.prove.tableau import Tableau
+from vrcheck.prove.tactics import Budget, against, by_contradiction, plus
 from vrcheck.prove.terms import Clause, Unprovable
 from vrcheck.trace.graph import Statement
 
+SPLITS = 3
 WORK = 60_000  # about two seconds
 
 
@@ -57,9 +61,23 @@ class Search:
 
     def refutation(self, goal: Clause) -> Theorem:
         """An absurdity, from the negations of the goal's literals."""
-        if found := by_signs(self.signs, goal, self.open):
+        if is_scalar_clause(goal) and (found := by_signs(self.signs, goal, self.open)):
             return found
-        raise Unprovable("no proof was found")
+        return self.by_tableau(self.signs, goal, SPLITS)
+
+    def by_tableau(self, signs: Signs, goal: Clause, splits: int) -> Theorem:
+        """Where the proof at one point needs a guess, the other case gets a point of its own."""
+        if absurd := signs.contradiction():
+            return absurd
+        parameters, denials = Parameters(signs), [~literal for literal in goal]
+        instances = Instances(self.hypotheses, parameters, denials)
+        absurd = Tableau(parameters).refutation(list(map(assume, denials)), instances)
+        for guess in reversed([x for x in parameters.guesses if x in absurd.assumed]):
+            if not splits:
+                raise Unprovable("the parameters fall into too many cases")
+            other = self.by_tableau(signs.assuming(~guess), goal, splits - 1)
+            absurd = plus(by_contradiction(~guess, absurd), by_contradiction(guess, other))
+        return absurd
 
 
 def by_signs(signs: Signs, goal: Clause, disjunctions: Sequence[Instance]) -> Theorem | None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 
 from vrcheck.prove import moves
@@ -25,8 +25,15 @@ from vrcheck.prove.tactics import (
 )
 from vrcheck.prove.terms import ONE, Atom, Literal, Poly, Sign, poly
 
+Filter = Callable[[Atom], bool]  # the atoms that may be rewritten
+
 DEPTHS = 1, 2, 3, 5, 8
 SIDE_DEPTH = 4  # for what an equation needs, such as the sign of a denominator
+
+
+def shrinking(p: Poly, only: Filter) -> Poly:
+    [(m, c)] = content(p)[1]
+    return poly(tuple((x, n) for x, n in m if only(x))) * c
 
 
 class Signs:
@@ -130,10 +137,12 @@ class Signs:
 
     # Equations, by which goals and facts are rewritten alike
 
-    def rewriting(self, p: Poly) -> tuple[Theorem, Poly, Equation, Poly] | None:
+    def rewriting(
+        self, p: Poly, only: Filter = bool
+    ) -> tuple[Theorem, Poly, Equation, Poly] | None:
         """d > 0, Q, e = 0 and R, with d·p = Q·e + R and less of some atom in R than in p."""
         for x in reversed(within([p])):
-            equation = self.equation(x) if x in p.atoms else None
+            equation = self.equation(x) if x in p.atoms and only(x) else None
             if equation and degree(p, x) >= (top := degree(equation.poly, x)):
                 lead = coefficients(equation.poly, x)[top]
                 n, quotient, rest = division(p, equation.poly, x)
@@ -147,14 +156,16 @@ class Signs:
                     return times(*[signed] * n), quotient * flip, equation, rest * flip
         return None
 
-    def simplified(self, fact: Theorem) -> Theorem:
+    def simplified(self, fact: Theorem, only: Filter = bool) -> Theorem:
         """An equivalent fact, in the form that goals take."""
         while True:
-            fact = times(fact, by=content(fact.poly)[1])
-            if not (rewriting := self.rewriting(fact.poly)):
+            if rewriting := self.rewriting(fact.poly, only):
+                factor, quotient, equation, _ = rewriting
+                fact = plus(times(factor, fact), equation.times(-quotient))
+            elif (shrink := shrinking(fact.poly, only)) != ONE:
+                fact = times(fact, by=shrink)
+            else:
                 return fact
-            factor, quotient, equation, _ = rewriting
-            fact = plus(times(factor, fact), equation.times(-quotient))
 
     def equation(self, x: Atom) -> Equation | None:
         if x not in self.equations:

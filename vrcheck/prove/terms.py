@@ -201,7 +201,8 @@ class Poly:
 
     @cached_property
     def key(self) -> int:
-        return sum(hash((c, *((x.key, n) for x, n in m))) for m, c in self)
+        terms = (f"{c}{[(x.key, str(n)) for x, n in m]}" for m, c in self)
+        return hash(tuple(sorted(map(key_of, terms))))
 
     @cached_property
     def _hash(self) -> int:

@@ -1,0 +1,128 @@
+"""Which instances of the axioms and hypotheses to try.
+
+Work spreads from the negated goal. A row that needs an unknown to be large asks for upper bounds
+on it, and the rows of those bounds ask for others in turn.
+"""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+from vrcheck.prove import sums
+from vrcheck.prove.algebra import within
+from vrcheck.prove.normal import argmax, opened
+from vrcheck.prove.parameters import Parameters
+from vrcheck.prove.patterns import Point, matches, points_of
+from vrcheck.prove.pointwise import pointwise
+from vrcheck.prove.rules import Instance, of_axiom, of_hypothesis, variables_of
+from vrcheck.prove.terms import Atom, Clause, Literal, Monomial, Poly, poly
+
+Wish = tuple[Monomial, bool]  # an unknown, and whether it is an upper bound that is wanted
+
+
+class Instances:
+    """The clauses on offer in one branch."""
+
+    def __init__(
+        self, hypotheses: Sequence[Clause], parameters: Parameters, start: Iterable[Literal]
+    ) -> None:
+        self.hypotheses, self.parameters = hypotheses, parameters
+        self.pool: dict[Instance, int] = {}  # with the round in which each came
+        self.waiting: dict[Instance, None] = {}  # those that have not yet asked for anything
+        self.wishes: dict[Wish, None] = {}
+        self.rows: dict[Poly, None] = {}
+        self.points: dict[Point, None] = {}
+        self.maxima: dict[Atom, None] = {}
+        self.witnesses: set[Atom] = set()  # the indices that axioms brought in
+        self.tried: set[object] = set()
+        self.rounds = 0
+        for literal in start:
+            self.follow(literal.poly, answered=())
+
+    def copy(self) -> Instances:
+        twin = copy.copy(self)
+        vars(twin).update({k: v.copy() for k, v in vars(self).items() if isinstance(v, dict | set)})
+        return twin
+
+    def urgency(self, instance: Instance) -> tuple[int, int]:
+        return self.pool[instance], len(instance.clause)
+
+    def grow(self, holds: Callable[[Literal], bool]) -> bool:
+        """Follow the rows that hold at the present point, and offer more. False if none is left."""
+        self.rounds += 1
+        followed, before = False, len(self.pool)
+        for instance in list(self.waiting):
+            row = next(filter(holds, instance.clause[::-1])).poly
+            answered = [m for m, upper in self.wishes_of(row) if (m, not upper) in self.wishes]
+            if answered and (row, instance) not in self.tried:
+                self.tried.add((row, instance))
+                self.follow(row, answered)
+                followed = True
+                if len(instance.clause) == 1:
+                    del self.waiting[instance]
+        for instance in self.offers():
+            self.parameters.signs.budget.spend(sum(4 + len(x.poly.terms) for x in instance.clause))
+            if instance not in self.pool and not any(map(self.idle, instance.clause)):
+                self.pool[instance], self.waiting[instance] = self.rounds, None
+        return followed or len(self.pool) > before
+
+    def idle(self, literal: Literal) -> bool:
+        """Whether it holds whatever the tables are."""
+        if all(map(self.parameters.has, literal.poly.atoms)):
+            return self.parameters.value(literal.poly) > 0
+        return literal.evident
+
+    def wishes_of(self, row: Poly) -> list[Wish]:
+        coefficients = self.parameters.linear(row).items()
+        return [(m, self.parameters.value(c) > 0) for m, c in coefficients if m]
+
+    def follow(self, row: Poly, answered: Sequence[Monomial]) -> None:
+        wishes = [wish for wish in self.wishes_of(row) if wish[0] not in answered]
+        self.wishes.update(dict.fromkeys(wishes))
+        linear = self.parameters.linear(row)
+        self.rows[sum((linear[m] * poly(m) for m, _ in wishes), Poly())] = None
+        self.notice(x for m, _ in wishes for x, _ in m)
+
+    def notice(self, atoms: Iterable[Atom]) -> None:
+        for x in within(map(poly, atoms)):
+            if x.op == "max":
+                self.maxima[x] = None
+            self.points.update(dict.fromkeys(points_of(x)))
+
+    def first_time(self, *key: object) -> bool:
+        new = key not in self.tried
+        self.tried.add(key)
+        return new
+
+    def offers(self) -> Iterator[Instance]:
+        for m, upper in list(self.wishes):
+            if self.first_time(m, upper):
+                yield from self.bounds(m, upper)
+        yield from sums.bounds(self)
+        yield from pointwise(self)
+        for index in [i for point in self.points for i in point if i.op == "argmax"]:
+            if index not in self.witnesses and self.first_time(index):  # the code's own argmax
+                yield (attained := of_axiom("max_attained", *opened(index)))
+                self.follow(attained.clause[0].poly, answered=())
+        for x in list(self.maxima):
+            variable, body = opened(x)
+            for [index] in matches([variable], [body], self.points):
+                if self.first_time(x, index):
+                    yield of_axiom("max_bound", variable, body, index)
+        for n, clause in enumerate(self.hypotheses):
+            for indices in matches(variables_of(clause), [x.poly for x in clause], self.points):
+                if self.first_time(n, indices):
+                    yield of_hypothesis(self.hypotheses, n, *indices)
+
+    def bounds(self, m: Monomial, upper: bool) -> Iterator[Instance]:
+        for x, _ in m:
+            either = len(m) > 1 or m[0][1] != 1
+            if x.op == "max" and (upper or either):
+                self.witnesses.add(argmax(*opened(x)))
+                yield of_axiom("max_attained", *opened(x))
+            if x.op == "larger":
+                a, b = x.args
+                yield from (of_axiom("larger_bound", a, b), of_axiom("larger_bound", b, a))
+                if upper or either:
+                    yield of_axiom("larger_attained", a, b)

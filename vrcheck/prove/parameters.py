@@ -1,0 +1,172 @@
+"""Laws are linear in the entries of tables once γ, λ and the like are fixed.
+
+So the search fixes these parameters at one generic point. When it finds rows that conflict there,
+it solves for the weights of the rows as polynomials in the parameters, and proves their signs.
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+from fractions import Fraction
+from functools import cache
+from typing import TypeVar
+
+from flint import fmpq
+
+from vrcheck.prove.algebra import (
+    COMPOUND,
+    exactly_over,
+    factors,
+    is_scalar,
+    leaves,
+    log_argument,
+    over,
+)
+from vrcheck.prove.normal import content
+from vrcheck.prove.rules import Theorem, assume
+from vrcheck.prove.signs import Signs
+from vrcheck.prove.tactics import plus, times
+from vrcheck.prove.terms import (
+    ONE,
+    ZERO,
+    Atom,
+    Literal,
+    Monomial,
+    Poly,
+    Rational,
+    Unprovable,
+    poly,
+)
+
+Key = TypeVar("Key")
+Linear = dict[Monomial, Poly]  # the coefficient, in the parameters, of each unknown
+
+
+class Parameters:
+    def __init__(self, signs: Signs) -> None:
+        if not signs.samples:
+            raise Unprovable("no values of the parameters were found")
+        facts = [fact.literal for fact in signs.given]
+        self.signs, self.point = signs, signs.samples.innermost(facts)
+        self.bounded = set(leaves(*(fact.poly for fact in facts)))
+        self.guesses: dict[Literal, None] = {}  # true at the point, but not proved
+        self.has, self.power, self.linear = (
+            cache(self._has),
+            cache(self._power),
+            cache(self._linear),
+        )
+
+    def _has(self, x: Atom) -> bool:
+        """A number that nothing bounds, such as the constant of a shift, stays an unknown."""
+        return is_scalar(x) and all(y.sign or y in self.bounded for y in leaves(poly(x)))
+
+    def _power(self, x: Atom, n: Rational) -> Fraction:
+        """Exact wherever the relations between parameters are rational."""
+        base = log_argument(x)
+        if n != 1:
+            value = self.power(x, 1)
+            root = self.power(x, Fraction(1, n.denominator)) if n.numerator != 1 else None
+            return root**n.numerator if root else Fraction(value**n)
+        if base or x.op == "inverse":
+            return self.value(base) if base else 1 / (self.value(x.args[0]) or Fraction(1))
+        if x.op in ("larger", "step"):
+            values = [self.value(arg) for arg in x.args]
+            return max(values) if x.op == "larger" else Fraction(values[0] > 0)
+        sampled = float(self.signs.samples.value(poly(x))[self.point])
+        if not math.isfinite(sampled):
+            raise Unprovable("a parameter has no value")
+        return Fraction(f"{sampled:.5g}")
+
+    def value(self, p: Poly) -> Fraction:
+        return sum((math.prod((self.power(*f) for f in m), start=c) for m, c in p), Fraction())
+
+    def _linear(self, p: Poly) -> Linear:
+        groups: dict[Monomial, list[tuple[Monomial, Rational]]] = {}
+        for m, c in p:
+            unknown = tuple(f for f in m if not self.has(f[0]))
+            groups.setdefault(unknown, []).append((tuple(f for f in m if self.has(f[0])), c))
+        return {unknown: Poly(terms) for unknown, terms in groups.items()}
+
+    def at_point(self, p: Poly) -> dict[Monomial, fmpq]:
+        values = {unknown: self.value(c) for unknown, c in self.linear(p).items()}
+        return {m: fmpq(c.numerator, c.denominator) for m, c in values.items() if c}
+
+    def holds(self, literal: Literal) -> Theorem:
+        """A proof of something true at the point; failing that, it is assumed as a guess."""
+        found = self.signs.prove(literal, 5)
+        if not found and literal.strict:
+            found = self.signs.prove(Literal(literal.poly), 5)
+        return found or self.guess(Literal(literal.poly))
+
+    def guess(self, literal: Literal) -> Theorem:
+        self.guesses[literal] = None
+        return assume(literal)
+
+    def absurdity(self, rows: Sequence[Theorem]) -> Theorem:
+        """Weigh rows that conflict at the point so that they conflict for all the parameters."""
+        rows = [self.cleared(row) for row in rows]
+        weights = self.weights([self.linear(row.poly) for row in rows])
+        if self.value(weights[0]) < 0:
+            weights = [-w for w in weights]
+        if any(self.value(w) <= 0 for w in weights):
+            raise Unprovable("the rows conflict only by accident")
+        proved = [
+            self.holds(Literal(w, t.literal.strict)) for w, t in zip(weights, rows, strict=True)
+        ]
+        total = plus(*map(times, proved, rows))
+        if not all(map(self.has, total.poly.atoms)) or self.value(total.poly) > 0:
+            raise Unprovable("the rows conflict only by accident")
+        if total.absurd:
+            return total
+        if self.value(total.poly) < 0:
+            denial = self.holds(Literal(-total.poly, not total.literal.strict))
+            absurd = plus(total, denial)
+            return absurd if absurd.absurd else plus(total, self.guess(~total.literal))
+        if not total.literal.strict:  # the weight of a strict row may vanish
+            n = [row.literal.strict for row in rows].index(True)
+            proved[n] = self.guess(Literal(weights[n], True))
+            total = plus(*map(times, proved, rows))
+        return plus(total, self.holds(Literal(-total.poly)))
+
+    def cleared(self, row: Theorem) -> Theorem:
+        """The row without denominators and other parameters that are defined from the rest."""
+        if any(x.op in COMPOUND and self.has(x) for x in row.poly.atoms):
+            return self.signs.simplified(row, only=self.has)
+        return row
+
+    def weights(self, rows: Sequence[Linear]) -> list[Poly]:
+        """Gaussian elimination of the unknowns, simplest pivots first, down to one row."""
+        left = [
+            ({m: c for m, c in row.items() if m and self.value(c)}, {n: ONE})
+            for n, row in enumerate(rows)
+        ]
+        while entries := [(c, m, n) for n, (row, _) in enumerate(left) for m, c in row.items()]:
+            self.signs.budget.spend(len(entries))
+            pivot, m, n = min(entries, key=lambda e: (len(e[0].terms), len(e[0].atoms)))
+            chosen = left.pop(n)
+            for k, other in enumerate(left):
+                if c := other[0].get(m):
+                    ratio = over(c, *next(iter(pivot)))
+                    a, b = (ONE, ratio) if ratio * pivot == c else (pivot, c)
+                    left[k] = (
+                        difference(a, other[0], b, chosen[0]),
+                        difference(a, other[1], b, chosen[1]),
+                    )
+        if len(left) != 1:
+            raise Unprovable("the rows conflict only by accident")
+        return without_common_factor([left[0][1].get(n, ZERO) for n in range(len(rows))])
+
+
+def difference(a: Poly, x: Mapping[Key, Poly], b: Poly, y: Mapping[Key, Poly]) -> dict[Key, Poly]:
+    entries = {key: a * x.get(key, ZERO) - b * y.get(key, ZERO) for key in {**x, **y}}
+    return {key: c for key, c in entries.items() if c}
+
+
+def without_common_factor(weights: list[Poly]) -> list[Poly]:
+    shrink = content(*weights)[1]
+    weights = [w * shrink for w in weights]
+    simplest = min(weights, key=lambda w: (len(w.terms), len(w.atoms)))
+    for f, n in factors(simplest)[1] if simplest.atoms else ():
+        for _ in range(n):
+            quotients = [exactly_over(w, f) for w in weights]
+            weights = quotients if all(quotients) else weights
+    return weights

@@ -1,0 +1,127 @@
+"""Which bounds on sums to try. Sums with the same weights are first joined into one."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import combinations
+from typing import TYPE_CHECKING, Any
+
+from vrcheck.prove.algebra import coefficients, exactly_over, over, without
+from vrcheck.prove.normal import argmax, at, exp, free, fresh, log, primitive, same
+from vrcheck.prove.patterns import matches, places
+from vrcheck.prove.rules import Instance, of_axiom
+from vrcheck.prove.terms import ONE, Atom, Monomial, Poly, added, atom, poly
+
+if TYPE_CHECKING:
+    from vrcheck.prove.instances import Instances
+    from vrcheck.prove.parameters import Parameters
+
+Weights = tuple[Atom, Poly]  # a variable, and a term in it
+
+
+def bounds(instances: Instances) -> Iterator[Instance]:
+    parameters = instances.parameters
+    lopsided: dict[Weights, dict[Poly, None]] = {}
+    for row in list(instances.rows):
+        for (i, w), f in joined(parameters, row):
+            yield from mean_bound(instances, "mean_bound", i, w, f)
+            if balance(parameters, f):
+                lopsided.setdefault((i, w), {})[f] = None
+    for (i, w), terms in lopsided.items():
+        opposed = [
+            f + g
+            for f, g in combinations(terms, 2)
+            if balance(parameters, f) * balance(parameters, g) < 0
+        ]
+        for f in [*opposed, added(terms)] if opposed else []:
+            yield from mean_bound(instances, "mean_bound", i, w, f)
+    yield from log_bounds(instances)
+
+
+def mean_bound(instances: Instances, name: str, i: Atom, w: Poly, f: Poly) -> Iterator[Instance]:
+    if f and instances.first_time(name, i, w, f):
+        instances.witnesses.update([argmax(i, f), argmax(i, -w)])
+        yield of_axiom(name, i, w, f)
+
+
+def balance(parameters: Parameters, f: Poly) -> int:
+    """The sign of the sum of the coefficients: 0 for a difference of like things."""
+    total = sum(parameters.value(c) for m, c in parameters.linear(f).items())
+    return (total > 0) - (total < 0)
+
+
+@lru_cache(1 << 10)
+def joined(parameters: Parameters, row: Poly) -> list[tuple[Weights, Poly]]:
+    """The sums in the row, as Σ w·f for each w."""
+    linear = parameters.linear(row)
+    groups: dict[tuple[str, tuple[Any, ...]], dict[Monomial, Atom]] = {}
+    for m in linear:
+        sums = [x for x, n in m if x.op == "sum" and n == 1]
+        if len(sums) == 1:
+            bound, body = sums[0].args
+            chances = [x.args[:-1] for x in body.atoms if x.is_chance_of(bound)]
+            groups.setdefault((bound.sort, chances[0] if chances else ()), {})[m] = sums[0]
+    found = []
+    for (sort, vector), members in groups.items():
+        i = variable_for(sort, row)
+        body = added(at(*x.args, i) * linear[m] * without(m, x) for m, x in members.items())
+        for m, c in linear.items():  # single entries of the vector go back into the sum
+            for x in [x for x, n in m if x.op == "chance" and x.args[:-1] == vector and n == 1]:
+                j, chance = x.args[-1], atom("chance", *vector, i)
+                f = coefficients(body, chance)[1]
+                body += poly(chance) * same(i, j) * (at(i, f, j) - f + c * without(m, x))
+        for w in weights_of(parameters, i, body):
+            f = over(body, *next(iter(w)))
+            found.append(((i, w), plain(parameters, f)))
+    return found
+
+
+def variable_for(sort: str, *terms: Atom | Poly) -> Atom:
+    """Numbered past those of goals and hypotheses, so that all rows share it."""
+    return fresh(sort, free(sort, 8), *terms)
+
+
+def weights_of(parameters: Parameters, i: Atom, body: Poly) -> Iterator[Poly]:
+    """The factors common to all terms that are known, or at least likely, to be weights."""
+    first, *others = parameters.linear(body)
+    common = [f for f in first if all(f in m for m in others)]
+    chances = tuple((x, n) for x, n in common if x.is_chance_of(i))
+    signed = tuple((x, n) for x, n in common if x.sign)
+    unknown = [(x, n) for x, n in common if x.op == "real" and i in x.free and n == 1]
+    yield poly(signed)
+    if chances != signed:
+        yield poly(chances)
+    if len(first) > len(signed) + 1:
+        yield from (poly(signed) * poly(x) for x, _ in unknown)
+
+
+def plain(parameters: Parameters, f: Poly) -> Poly:
+    """f without a factor in the parameters that all its terms share."""
+    linear = parameters.linear(f)
+    scale = primitive(next(iter(linear.values())))
+    scale *= 1 if parameters.value(scale) > 0 else -1
+    return primitive(exactly_over(f, scale) or f) if scale.atoms else primitive(f)
+
+
+def log_bounds(instances: Instances) -> Iterator[Instance]:
+    """For log Σ w·exp f: compare it with others of the same weights, with 0, and with one term."""
+    sides: dict[bool, list[tuple[Atom, Poly, Poly]]] = {True: [], False: []}
+    for m, upper in list(instances.wishes):
+        inner = m[0][0].args[0] if len(m) == 1 and m[0][0].op == "log" else ONE
+        if (sums := [x for x in inner.atoms if x.op == "sum"]) and len(sums) == len(inner.atoms):
+            i = variable_for(sums[0].args[0].sort, inner)
+            body = added(at(*m[0][0].args, i) * c for m, c in inner if len(m) == 1)
+            growth = poly(tuple((x, n) for x, n in next(iter(body.terms), ()) if x.op == "exp"))
+            sides[upper].append((i, body * growth**-1, log(growth)))
+    for i, w, f in sides[True]:
+        partners = [g for j, v, g in sides[False] if (j, v) == (i, w) and g != f]
+        for g in [g for g in partners if places(g) == places(f)] or [Poly()]:
+            yield from mean_bound(instances, "log_mean_bound", i, w * exp(g), f - g)
+    for i, w, g in sides[False]:
+        if not any((j, v) == (i, w) and places(f) == places(g) for j, v, f in sides[True]):
+            yield from mean_bound(instances, "log_mean_bound", i, w * exp(g), -g)
+            yield from mean_bound(instances, "jensen", i, w, g)
+            for [j] in matches([i], [g], instances.points):
+                if instances.first_time("sum_term", w, g, j):
+                    yield of_axiom("log_sum_term", i, w, g, j)

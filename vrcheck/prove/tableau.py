@@ -1,0 +1,107 @@
+"""Refuting clauses about tables: take cases until, in each, some linear rows conflict.
+
+A point that meets the rows so far shows which case to take next, and which axioms are still wanted.
+"""
+
+from collections.abc import Sequence
+from functools import cache
+
+from flint import fmpq
+
+from vrcheck.prove.instances import Instances
+from vrcheck.prove.parameters import Parameters
+from vrcheck.prove.rules import Instance, Theorem, assume, resolve
+from vrcheck.prove.simplex import Simplex
+from vrcheck.prove.tactics import evident
+from vrcheck.prove.terms import Literal, Unprovable, poly, sign_of
+
+MARGIN = fmpq(1, 10**30)  # by which a strict row must hold
+ROUNDS = 24
+
+
+class Saturated(Unprovable):
+    """No axiom that the search knows of excludes this case."""
+
+    def __init__(self, facts: Sequence[Theorem]) -> None:
+        self.facts = facts
+
+
+def unit(instance: Instance) -> Theorem | None:
+    """The only literal of a clause that is not false by its form."""
+    refutations = [assume(x) if (~x).evident else None for x in instance.clause]
+    return resolve(instance, refutations) if refutations.count(None) <= 1 else None
+
+
+class Tableau:
+    def __init__(self, parameters: Parameters) -> None:
+        self.parameters, self.budget = parameters, parameters.signs.budget
+        self.simplex = Simplex()
+        self.facts: dict[int, Theorem] = {}  # by the row that each puts in force
+        self.learned: list[Theorem] = []
+        self.form = cache(self._form)
+
+    def _form(self, literal: Literal) -> tuple[dict[int, fmpq], fmpq]:
+        """A linear form, and the least value at which the literal holds."""
+        self.budget.spend(len(literal.poly.terms))
+        row = self.parameters.at_point(literal.poly)
+        least = MARGIN * literal.strict - row.pop((), 0)
+        return {self.simplex.variable(m): c for m, c in row.items()}, least
+
+    def holds(self, literal: Literal) -> bool:
+        form, least = self.form(literal)
+        return self.simplex.value(form) >= least and not (~literal).evident
+
+    def enforce(self, fact: Theorem) -> None:
+        form, least = self.form(fact.literal)
+        row = self.simplex.row(fact.literal, form)
+        self.facts.setdefault(row, fact)
+        self.simplex.bounds[row] = least
+        for m in self.parameters.linear(fact.poly):
+            if m and sign_of(m) and poly(m) != fact.poly:
+                self.enforce(evident(poly(m)))
+
+    def refutation(self, facts: Sequence[Theorem], instances: Instances) -> Theorem:
+        """An absurdity from these facts and those in force, which are as before on return."""
+        before = dict(self.facts), dict(self.simplex.bounds)
+        try:
+            for fact in facts:
+                self.enforce(fact)
+            absurd = next((fact for fact in facts if fact.absurd), None)
+            return absurd or self.conflict() or self.branch(instances)
+        finally:
+            self.facts, self.simplex.bounds = before
+
+    def conflict(self) -> Theorem | None:
+        rows = self.simplex.conflict()
+        self.budget.spend(1 + self.simplex.work // 20)
+        self.simplex.work = 0
+        return self.parameters.absurdity([self.facts[row] for row in rows]) if rows else None
+
+    def branch(self, instances: Instances) -> Theorem:
+        while instances.rounds < ROUNDS:
+            self.budget.spend(len(instances.pool) // 8)
+            failing = [x for x in instances.pool if not any(map(self.holds, x.clause))]
+            units = list(filter(None, map(unit, failing)))
+            for fact in units:
+                self.enforce(fact)
+            if units and (absurd := self.conflict()):
+                return absurd
+            if failing and not units:
+                return self.cases(min(failing, key=instances.urgency), instances)
+            if not failing and not instances.grow(self.holds):
+                break
+        raise Saturated(list(self.facts.values()))
+
+    def cases(self, instance: Instance, instances: Instances) -> Theorem:
+        refutations = []
+        for literal in instance.clause:
+            known = {literal, *(x for fact in self.facts.values() for x in fact.assumed)}
+            known.update(self.parameters.guesses)
+            absurd = next((t for t in self.learned if t.assumed <= known), None)
+            if not absurd:
+                absurd = self.refutation([assume(literal)], instances.copy())
+                self.learned.append(absurd)
+            if literal not in absurd.assumed:
+                return absurd
+            refutations.append(absurd)
+        return resolve(instance, refutations)
