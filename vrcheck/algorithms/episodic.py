@@ -76,7 +76,7 @@ def records(shape: tuple[int, ...], fields: str, **initial: Array) -> Array:
 
 
 @cache  # numba recognises a layout that it has seen by its address
-def _layout(fields: str) -> np.dtype[np.record]:
+def _layout(fields: str) -> np.dtype[np.void]:
     return np.dtype((np.record, [(name, float) for name in fields.split()]))
 
 

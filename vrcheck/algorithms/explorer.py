@@ -10,19 +10,21 @@ from vrcheck.algorithms.episodic import Setting, greedy, records, steps_left, va
 from vrcheck.mdp.arrays import Array
 
 
-class Explorer(NamedTuple):
+class Atlas(NamedTuple):
+    q: Array
+    edges: Array  # (S, A) records: tried, r, to
+    routes: Array  # (S,) records: the distance to an untried action, and the first action
+    flag: Array
+
+
+class Explorer(Atlas):
     """Take a shortest known route to an untried action if time allows, and else the best one.
 
     The idea is from the slides of arXiv 2301.13446; the details are ours. `q` values an untried
     action at the most that it could pay.
     """
 
-    q: Array
-    edges: Array  # (S, A) records: tried, r, to
-    routes: Array  # (S,) records: the distance to an untried action, and the first action
-    flag: Array
-
-    needs = ("homogeneous", "deterministic")  # type: ignore[misc]
+    needs = ("homogeneous", "deterministic")
 
     @classmethod
     def start(cls, setting: Setting) -> Self:

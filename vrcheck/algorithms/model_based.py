@@ -65,9 +65,9 @@ class Doubling(NamedTuple):
     @classmethod
     def made(cls, setting: Setting, clip: float, constant: Any = 0.0) -> Self:
         S, A, H = setting.S, setting.A, setting.H
-        tables = np.full((H, S, A), clip), np.zeros((H + 1, S))
+        q, v = np.full((H, S, A), clip), np.zeros((H + 1, S))
         memory = Model.start(S, A), np.zeros((2, S * A)), np.zeros(1, bool)
-        return cls(*tables, *memory, setting.log_term(), setting.scale, clip, constant)
+        return cls(q, v, *memory, setting.log_term(), setting.scale, clip, constant)
 
     def bonus(self, x: Any, mean: float, var: float) -> float:
         """b for a pair's estimates `x`, given P̂·V and 𝕍(P̂, V)."""
@@ -166,13 +166,7 @@ class OwnBonus(Doubling):
         return b
 
 
-class Euler(NamedTuple):
-    """Euler (Zanette and Brunskill, ICML 2019): upper and lower values, replanned every episode.
-
-    The constants follow public code. Unconfirmed: that the lower values subtract b(L) and not b(U);
-    `lower_bonus=0` gives the latter.
-    """
-
+class Bracketing(NamedTuple):
     q: Array
     upper: Array
     lower: Array
@@ -184,7 +178,15 @@ class Euler(NamedTuple):
     scale: float
     lower_bonus: bool
 
-    needs = ("homogeneous",)  # type: ignore[misc]
+
+class Euler(Bracketing):
+    """Euler (Zanette and Brunskill, ICML 2019): upper and lower values, replanned every episode.
+
+    The constants follow public code. Unconfirmed: that the lower values subtract b(L) and not b(U);
+    `lower_bonus=0` gives the latter.
+    """
+
+    needs = ("homogeneous",)
 
     @classmethod
     def start(cls, setting: Setting, *, lower_bonus: float = 1.0) -> Self:

@@ -23,7 +23,7 @@ from vrcheck.mdp.arrays import (
     require_finite,
 )
 from vrcheck.mdp.episodic_values import largest_total, totally_bounded
-from vrcheck.mdp.model import label, names
+from vrcheck.mdp.model import Names, label, names
 from vrcheck.mdp.rows import normalised
 
 MAX_TOTAL = 1e150  # so that its square, and with it every variance, stays finite
@@ -64,6 +64,13 @@ class EpisodicMDP:
     The attributes `P`, `r` (the means) and `rewards` are read-only and always have the step axis.
     `notes` says what was repaired.
     """
+
+    horizon: int
+    S: int
+    A: int
+    start: tuple[int, ...]
+    states: Names
+    actions: Names
 
     def __init__(
         self,
@@ -112,7 +119,7 @@ class EpisodicMDP:
     def first_change(self) -> tuple[int, int, int] | None:
         """The first (h, s, a) whose kernel or reward law differs from that of step 0."""
         P, values, odds = self._given
-        differs = np.zeros((1, self.S, self.A), bool)
+        differs = np.zeros((1, self.S, self.A), np.bool)
         if P.ndim == 4:
             differs = differs | (P[0] != P).any(axis=-1)
         if values.ndim == 4:
@@ -139,7 +146,7 @@ class EpisodicMDP:
     @cached_property
     def reachable(self) -> Array:
         """(H, S): whether some policy can be in that state at that step."""
-        reached = np.zeros((self.horizon, self.S), bool)
+        reached = np.zeros((self.horizon, self.S), np.bool)
         reached[0, list(self.start)] = True
         for h in range(1, self.horizon):
             reached[h] = (self.P[h - 1, reached[h - 1]] > 0).any(axis=(0, 1))

@@ -5,8 +5,7 @@ from __future__ import annotations
 import math
 import time
 from collections.abc import Callable, Mapping
-from concurrent.futures import Executor, ThreadPoolExecutor
-from contextlib import ExitStack, closing
+from concurrent.futures import Executor
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any
@@ -115,14 +114,8 @@ def play(
         if progress:
             progress(done, R * K)
 
-    with ExitStack() as stack:
-        if executor is None and threads > 1:
-            executor = stack.enter_context(ThreadPoolExecutor(threads))
-        if executor is None:
-            parts = executors.here(job, batches, report)
-        else:
-            parts = executors.elsewhere(job, batches, report, executor, K)
-        for batch, results in stack.enter_context(closing(parts)):
+    with executors.spread(job, batches, report, K, threads, executor) as parts:
+        for batch, results in parts:
             for i, result in zip(batch, results, strict=True):
                 curves[i], q[i], shortfall[i] = result
     return Play(name, marks, curves, q, shortfall, job.world.rounding(K), job.seed, player.compiled)

@@ -142,7 +142,7 @@ def _alias(outcomes: Array, p: Array, layout: np.dtype[np.void]) -> Array:
     """
     width = int((p > 0).sum(axis=-1).max())
     kept = np.argsort(p == 0, axis=-1, kind="stable")[..., :width]
-    table = np.zeros(kept.shape, layout).view(np.recarray)
+    table: Array = np.zeros(kept.shape, layout).view(np.recarray)
     table.p = np.take_along_axis(p, kept, axis=-1)
     own = np.take_along_axis(np.broadcast_to(outcomes, p.shape), kept, axis=-1)
     table.own = table.other = np.where(table.p > 0, own, own[..., :1])

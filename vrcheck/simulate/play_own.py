@@ -58,7 +58,7 @@ class Own:
 
     @property
     def q(self) -> Array:
-        q = pulse.watched(getattr)(self.learner, "q", None)
+        q: Any = pulse.watched(getattr)(self.learner, "q", None)
         if np.shape(q) != self.shape:
             got = "none" if q is None else f"shape {np.shape(q)}"
             raise InvalidInput(f"{self.name} needs a table q of shape {self.shape}, and has {got}")
