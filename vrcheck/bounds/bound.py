@@ -28,6 +28,7 @@ class Bound:
     constants: Mapping[Quantity, Expr] = field(default_factory=dict)  # their stated values
     sign: str = "<="  # or "=="
     about: str = ""  # in words, what it is about
+    takes: Sequence[Quantity] = ()  # further quantities, taken to exist as they are defined
     jointly: Quantity | None = None  # one event covers every value of this index
 
     def __call__(self, **values: Any) -> float:
@@ -67,7 +68,7 @@ class Bound:
     @property
     def everything(self) -> list[Quantity]:
         """The quantities that it mentions, and those that they are defined by."""
-        return quantities(self.relation, self.failure, *self.hypotheses, deep=True)
+        return quantities(self.relation, self.failure, *self.hypotheses, *self.takes, deep=True)
 
     @property
     def inputs(self) -> list[str]:

@@ -11,6 +11,8 @@ from typing import Any
 
 import sympy
 
+from vrcheck.errors import InvalidInput
+
 Expr = Any
 Condition = Any  # a SymPy relation: a <= b, a < b or Eq(a, b)
 
@@ -94,12 +96,21 @@ class Norm(sympy.Function):  # type: ignore[misc]
     """‖x‖, the largest absolute entry of a table."""
 
 
-class Total(sympy.Function):  # type: ignore[misc]
+class Folded(sympy.Function):  # type: ignore[misc]
+    """A term in ℓ, and a count n: it is folded over ℓ = 1, ..., n."""
+
+    @classmethod
+    def eval(cls, term: Expr, count: Expr) -> None:
+        if term.has(Folded) or count.has(ell):
+            raise InvalidInput("sums and products share the index ℓ, so they cannot be nested")
+
+
+class Total(Folded):
     """Total(term, n) is the sum of the term over ℓ = 1, ..., n."""
 
 
-class Product(sympy.Function):  # type: ignore[misc]
-    """Product(term, n) is the product of the term over ℓ = 1, ..., n."""
+class Product(Folded):
+    """Product(term, n) is its product."""
 
 
 class Mean(sympy.Function):  # type: ignore[misc]

@@ -81,14 +81,14 @@ span = Quantity(
 b0 = Quantity("b0", "b₀", "b_0", means=sigma + h * q_norm)
 
 
-def _averaged(name: str, text: str, latex: str, first: Expr, target: Expr, rate: Any = lam) -> Any:
+def averaged(name: str, text: str, latex: str, first: Expr, target: Expr, rate: Any = lam) -> Any:
     """The sequence that starts at `first` and moves by `rate` towards `target` at each step."""
     step = (1 - rate(k)) * it + rate(k) * target
     return _table(name, text, latex, of=(k,), first=(1, first), step=step)
 
 
 def _iterates(name: str, first: Expr, target: Expr, rate: Any = lam) -> Any:
-    return _averaged(name, "θ_{}", r"\theta_{}", first, target, rate)
+    return averaged(name, "θ_{}", r"\theta_{}", first, target, rate)
 
 
 # Value iteration and Q-learning, from any table θ_1.
@@ -99,7 +99,7 @@ damped = _iterates("damped", start, T(it), any_lam)
 oracle = _iterates("oracle", start, T_hat(k, it) - T_hat(k, q_star) + q_star)
 learned = _iterates("learned", start, T_hat(k, it))
 W = _table("W", "W_{}", of=(k,), means=T_hat(k, q_star) - q_star)
-P = _averaged("P", "P_{}", "P_{}", 0, W(k))
+P = averaged("P", "P_{}", "P_{}", 0, W(k))
 
 # One epoch of the variance-reduced method.
 anchor = _table("anchor", "θ̄", r"\bar\theta")
@@ -114,13 +114,13 @@ W_prime = _table(
     of=(k,),
     means=T(anchor) - q_star - T_hat(k, anchor) + T_hat(k, q_star),
 )
-P_prime = _averaged("P_prime", "P′_{}", "P'_{}", 0, W_prime(k))
-P_whole = _averaged("P_whole", "P_{}", "P_{}", 0, W_prime(k) + W_circle + W_dagger)
+P_prime = averaged("P_prime", "P′_{}", "P'_{}", 0, W_prime(k))
+P_whole = averaged("P_whole", "P_{}", "P_{}", 0, W_prime(k) + W_circle + W_dagger)
 
 # The epoch seen from θ̂, the fixed point of T + w.
 q_hat = _table("q_hat", "θ̂", r"\hat\theta", such_that=[Eq(it, T(it) + w)])
 E = _table("E", "E_{}", of=(k,), means=T_hat(k, q_hat) - T_hat(k, anchor) + T_tilde(anchor) - q_hat)
-P_hat = _averaged("P_hat", "P̂_{}", r"\hat P_{}", 0, E(k))
+P_hat = averaged("P_hat", "P̂_{}", r"\hat P_{}", 0, E(k))
 
 # Schedules.
 slides_log = log(8 * M * D / (h * delta))
@@ -142,6 +142,5 @@ output = _table(
     r"\bar\theta_{}",
     of=(m, warm, K, c2, L),
     first=(0, warm),
-    stage=STEPS + 1,
     drawn=Repeats(anchor, theta(K + 1), ((N, N_m(m, c2, L)),)),
 )

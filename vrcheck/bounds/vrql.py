@@ -37,14 +37,14 @@ def _named(name: str, text: str, latex: str, means: Expr) -> Quantity:
     return Quantity(name, text, latex, means=means)
 
 
-def _error(table: Expr) -> Expr:
+def error(table: Expr) -> Expr:
     return Norm(table - q_star)
 
 
 # Deterministic iteration.
 EQ1 = Bound(
     "vrql.eq1",
-    _error(v.damped(k + 1)),
+    error(v.damped(k + 1)),
     Product(1 - h * v.any_lam(ell), k) * v.initial,
     about="Damped value iteration, any steps α in (0, 1]",
     source=f"{PAPER}, eq. (1) of the slides",
@@ -52,7 +52,7 @@ EQ1 = Bound(
 iterations = log(r_max / (h * eps)) / h
 VI_COUNT = Bound(
     "vrql.vi.count",
-    _error(v.plain(k)),
+    error(v.plain(k)),
     eps,
     [r_max > 0, k >= iterations],
     about="Value iteration from 0",
@@ -60,7 +60,7 @@ VI_COUNT = Bound(
 )
 ORACLE = Bound(
     "vrql.oracle",
-    _error(v.oracle(k + 1)),
+    error(v.oracle(k + 1)),
     lam(k) * v.initial,
     about="Oracle variance reduction",
     source=PAPER,
@@ -79,16 +79,18 @@ past_noise = _named(
 last_noise = _named("last_noise", "‖P_{k+1}‖", r"\|P_{k+1}\|", Norm(v.P(k + 1)))
 COR2 = Bound(
     "vrql.cor2",
-    _error(v.learned(k + 1)),
+    error(v.learned(k + 1)),
     lam(k) * (v.initial + gamma * past_noise) + last_noise,
     about="Q-learning, on every path",
     source=f"{CONES}, Corollary 2",
 )
 
 
+spread = Min(2 * sqrt(2) * sqrt(lam(k)) / h, 2 / (h * sqrt(h * k)))
+
+
 def q_learning_terms(level: Expr, span: Expr = v.span) -> dict[str, Expr]:
     """What the start, the variance of the noise and its range add to the error."""
-    spread = Min(2 * sqrt(2) * sqrt(lam(k)) / h, 2 / (h * sqrt(h * k)))
     return {
         "start": lam(k) * v.initial,
         "variance": sigma * sqrt(level) * spread,
@@ -101,7 +103,7 @@ level = Quantity(
 )
 THM3 = Bound(
     "vrql.thm3",
-    _error(v.learned(k + 1)),
+    error(v.learned(k + 1)),
     sum(q_learning_terms(level).values()),
     [k >= 1],
     failure=delta,
@@ -110,7 +112,7 @@ THM3 = Bound(
 )
 THM3_MEAN = Bound(
     "vrql.thm3.mean",
-    Mean(_error(v.learned(k + 1))),
+    Mean(error(v.learned(k + 1))),
     sum(q_learning_terms(log(2 * D)).values()),
     [k >= 1],
     about="Q-learning",
@@ -118,7 +120,7 @@ THM3_MEAN = Bound(
 )
 
 # One epoch.
-near = _error(v.anchor) <= b
+near = error(v.anchor) <= b
 enough = Ge(N, 2 * L / (9 * h**2))
 scale = sqrt(2 * L / N)
 circle = _named("circle", "‖W°‖", r"\|W^\circ\|", Norm(v.W_circle))
@@ -132,7 +134,7 @@ G = 2 * lam(K) * past + last
 
 EQ7 = Bound(
     "vrql.eq7",
-    _error(v.theta(K + 1)),
+    error(v.theta(K + 1)),
     2 * lam(K) * b + 3 * (circle + dagger) / h + G,
     [near],
     about="An epoch, on every path",
@@ -171,9 +173,9 @@ LEMMA2 = Bound(
 )
 EQ5 = Bound(
     "vrql.eq5",
-    _error(v.theta(K + 1)),
+    error(v.theta(K + 1)),
     b0 / 2**m * (lam(K) + 2 * sqrt(L) / (h * sqrt(h * K)) + (1 + 2**m) * scale / h),
-    [_error(v.anchor) <= b0 / 2**m, enough],
+    [error(v.anchor) <= b0 / 2**m, enough],
     failure=delta / M,
     source=f"{PAPER}, eq. (5) of the slides",
 )
@@ -184,7 +186,7 @@ long_enough = Ge(K, v.least_length)
 short_horizon = log(L / h**2) <= c1 / 2
 THM1 = Bound(
     "vrql.thm1",
-    _error(v.output(m, 0, K, c2, L)),
+    error(v.output(m, 0, K, c2, L)),
     b0 / 2**m,
     [c1 >= 20, c2 >= least_c2, short_horizon, long_enough, m <= M],
     failure=delta,
@@ -246,20 +248,22 @@ LEMMA5 = Bound(
 )
 LEMMA4 = Bound(
     "vrql.lemma4",
-    _error(v.q_hat),
+    error(v.q_hat),
     radius / 5,
-    [_error(v.anchor) <= radius, c2 >= 72, Ge(N, v.least_recentering)],
+    [error(v.anchor) <= radius, c2 >= 72, Ge(N, v.least_recentering)],
     failure=delta / (2 * M),
     constants={c2: 72},
+    takes=[v.resolvent],
     source=f"{PAPER}, Lemma 4",
 )
 EQ9 = Bound(
     "vrql.eq9",
-    _error(v.output(m, v.warm, K, c2, L)),
+    error(v.output(m, v.warm, K, c2, L)),
     r_max / (2**m * sqrt(h)),
-    [_error(v.warm) <= r_max / sqrt(h), c1 >= 64, c2 >= 72, long_enough, m <= M],
+    [error(v.warm) <= r_max / sqrt(h), c1 >= 64, c2 >= 72, long_enough, m <= M],
     failure=delta,
     constants={c1: 64, c2: 72},
+    takes=[v.resolvent, v.q_hat],
     about=THM1.about,
     jointly=m,
     source=f"{PAPER}, eq. (9) of the slides",
@@ -283,9 +287,9 @@ L2 = v.level("L2", "L₂", "L_2", M2, delta / 2)
 first_output = v.output(M1, 0, K1, 18, L1)
 FIRST_PHASE = Bound(
     "vrql.two_phase.first",
-    _error(first_output),
+    error(first_output),
     r_max / sqrt(h),
-    [c1 >= 64, log(L1 / h**2) <= c1 / 2, Ge(K1, c1 * L1 / h**3), 2**M1 >= 1 / sqrt(h)],
+    [c1 >= 64, log(L1 / h**2) <= c1 / 2, Ge(K1, c1 * L1 / h**3), Ge(2**M1, 1 / sqrt(h))],
     failure=delta / 2,
     constants={c1: 64},
     about="The first of two phases, with c₂ = 18",
@@ -293,11 +297,12 @@ FIRST_PHASE = Bound(
 )
 TWO_PHASE = Bound(
     "vrql.two_phase",
-    _error(v.output(M2, first_output, K2, 72, L2)),
+    error(v.output(M2, first_output, K2, 72, L2)),
     eps,
-    [*FIRST_PHASE.hypotheses, Ge(K2, 64 * L2 / h**3), 2**M2 >= r_max / (eps * sqrt(h))],
+    [*FIRST_PHASE.hypotheses, Ge(K2, 64 * L2 / h**3), Ge(2**M2, r_max / (eps * sqrt(h)))],
     failure=delta,
     constants={c1: 64},
+    takes=EQ9.takes,
     about="Two-phase VRQL, with c₂ = 18 and then 72",
     source=PROP1.source,
 )

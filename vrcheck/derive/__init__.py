@@ -1,1 +1,1 @@
-"""Derivations: chains of certified steps and textbook rules."""
+"""Derivations: chains of certified steps and named textbook rules."""
