@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from vrcheck.algorithms import noise
-from vrcheck.algorithms.operators import Operator, Table, bellman, rescaled_linear, sup_norm
+from vrcheck.algorithms.operators import Operator, Table, rescaled_linear, sup_norm
 from vrcheck.bounds import vrql
 from vrcheck.bounds.bound import Bound
 from vrcheck.bounds.rounding import evaluate
@@ -15,6 +15,7 @@ from vrcheck.bounds.schedules import refining_schedule, vrql_schedule
 from vrcheck.claims.claim import Claim
 from vrcheck.claims.relation import Relation, at_most
 from vrcheck.inputs.calling import sampled
+from vrcheck.mdp.arrays import fraction
 from vrcheck.mdp.instances import five_state
 from vrcheck.mdp.model import MDP
 from vrcheck.mdp.quantities import b0, sigma
@@ -24,19 +25,19 @@ from vrcheck.statistics.experiment import grid
 from vrcheck.statistics.mean import Mean
 from vrcheck.statistics.tail import Tail
 
-from .controls import DELTA, FEWER, REUSED, coin, displaced
+from .controls import DELTA, FEWER, REUSED, displaced
+from .instances import SEESAW, backup, coin
 
 Rng = np.random.Generator
-ONE_EPOCH = {"M": 1, "delta": DELTA}
 
 
 class Epoch:
     """An epoch on this MDP whose anchor is b away from θ*."""
 
-    def __init__(self, mdp: MDP, b: float = 1) -> None:
-        self.mdp, self.q_star, self.T = mdp, solve(mdp), partial(bellman, mdp=mdp)
+    def __init__(self, mdp: MDP, b: Any = 1) -> None:
+        self.mdp, self.q_star, self.T = mdp, solve(mdp), backup(mdp)
         self.anchor = displaced(mdp, self.q_star, b)
-        self.values = {"gamma": mdp.gamma, "D": mdp.r.size, "b": b, **ONE_EPOCH}
+        self.values = {"gamma": mdp.gamma, "D": mdp.r.size, "b": b, "M": 1, "delta": DELTA}
 
     def first_size(self) -> int:
         """Theorem 1's N_1."""
@@ -45,7 +46,7 @@ class Epoch:
     def recenterings(self, n: float, runs: int, rng: Rng) -> Iterator[Operator]:
         """T̃_N in each run."""
         models = frequencies_of(self.mdp, max(1, round(n)), runs, rng)
-        return (partial(bellman, mdp=model) for model in models)
+        return map(backup, models)
 
     def biases(self, n: float, runs: int, rng: Rng) -> Iterator[Table]:
         """w in each run."""
@@ -63,6 +64,11 @@ class Epoch:
 
     def step_sizes(self, steps: int) -> Table:
         return rescaled_linear(np.arange(1, steps + 1), self.mdp.gamma)
+
+
+def on_a_coin(gamma: float) -> Epoch:
+    """There W′ is ±γb, which has the largest variance that its range allows."""
+    return Epoch(coin(fraction(gamma), r=SEESAW).floats())
 
 
 def lemma1a(rng: Rng, runs: int, gamma: float, share: float = 1) -> Relation:
@@ -84,14 +90,14 @@ def lemma1b(rng: Rng, runs: int, gamma: float, share: float = 1) -> Relation:
 
 
 def lemma2(rng: Rng, runs: int, gamma: float, K: int, reused: bool = False) -> Relation:
-    epoch = Epoch(coin(gamma))
+    epoch = on_a_coin(gamma)
     norms = abs(epoch.paths(K, runs, rng, reused)).max(axis=(2, 3))
     G = evaluate(vrql.G, {"gamma": gamma, "K": K, "past": norms[:-1].sum(0), "last": norms[-1]})
     return at_most(G, vrql.LEMMA2(K=K, **epoch.values), "G ≤ its bound")
 
 
 def eq8(rng: Rng, runs: int, gamma: float, k: int, reused: bool = False) -> Relation:
-    epoch, tilts = Epoch(coin(gamma)), np.array([-4, -1, 1, 4])
+    epoch, tilts = on_a_coin(gamma), np.array([-4, -1, 1, 4])
     entry = epoch.paths(k - 1, runs, rng, reused)[-1, :, 0]
     limits = [vrql.EQ8(s=s, k=k, **epoch.values) for s in tilts.tolist()]
     return at_most(np.exp(tilts * entry), np.exp(limits), "exp(sP′_k) ≤ exp(its bound)")

@@ -45,8 +45,3 @@ UNDAMPED = {"a step size of 1/2": {"stepsize": 0.5}}
 def displaced(mdp: MDP, q_star: Table, b: Any) -> Table:
     """A table b away from θ*, up where there is a reward and down elsewhere, for the most noise."""
     return q_star + np.where(mdp.r > 0, b, -b)
-
-
-def coin(gamma: float) -> MDP:
-    """Two states, one action and uniform moves. The first state pays 1."""
-    return MDP(np.full((2, 1, 2), 0.5), [[1], [0]], gamma)

@@ -27,8 +27,8 @@ from vrcheck.statistics.exponent import Exponent
 from vrcheck.statistics.mean import Mean
 from vrcheck.statistics.tail import Tail
 
-from .concentration import Epoch, Rng
-from .controls import CONSTANT, DELTA, DOUBLING, REUSED, SEPARATE, coin, displaced
+from .concentration import Epoch, Rng, on_a_coin
+from .controls import CONSTANT, DELTA, DOUBLING, REUSED, SEPARATE
 from .theorems import V_K, thm1
 
 Estimator = Callable[[MDP, int, int, Rng, Executor | None], Table]  # n samples, so many runs
@@ -60,7 +60,7 @@ def at_the_optimum(rng: Rng, runs: int, gamma: Fraction, step: Function = V_K) -
 def noise_variance(
     rng: Rng, runs: int, gamma: float, k: int, scale: float = 1, reused: bool = False
 ) -> Relation:
-    epoch = Epoch(coin(gamma))
+    epoch = on_a_coin(gamma)
     weights = noise.process(np.eye(k), epoch.step_sizes(k))[-1]
     variance = weights @ weights * sigma_squared(epoch.mdp, epoch.anchor - epoch.q_star)[0, 0]
     squares = epoch.paths(k, runs, rng, reused)[-1, :, 0, 0] ** 2
@@ -106,7 +106,8 @@ def every_path(rng: Rng, runs: int, gamma: Fraction, K: int, step: Function = V_
         bias = sup_norm(noise.recentering_error(epoch.T, epoch.anchor, T_anchor))
         limit = vrql.EQ7_SHARP.exact(gamma=gamma, K=K, b=b, bias=bias, past=sum(past), last=last)
         sides.append((sup_norm(path[-1] - epoch.q_star), limit))
-    return at_most(*np.transpose(sides), "‖θ_{K+1} − θ*‖ ≤ its bound")
+    found, limits = np.transpose(sides)
+    return at_most(found, limits, "‖θ_{K+1} − θ*‖ ≤ its bound")
 
 
 def _exponent(estimator: Estimator, within: tuple[float, float], other: Estimator) -> Exponent:
@@ -131,7 +132,7 @@ CLAIMS = [
     Claim(
         "vrql.thm1.calibrated",
         [CALIBRATED],
-        "Theorem 1's bound holds on the five-state instance even at c₁ = c₂ = 1, which is not proved",
+        "On the five-state instance, Theorem 1's bound holds even at the unproved c₁ = c₂ = 1",
     ),
     Claim(
         "vrql.thm1.halving",

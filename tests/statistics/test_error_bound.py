@@ -1,12 +1,20 @@
 import json
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
-from tests.faults.budgeted import OUT_OF_BOUNDS, q_learning, q_learning_bound
+from tests.faults.budgeted import (
+    OUT_OF_BOUNDS,
+    one_draw_too_many,
+    q_learning,
+    q_learning_bound,
+    sometimes_gives_up,
+)
 from vrcheck.claims.evidence import Settings
 from vrcheck.claims.kinds import algorithm
+from vrcheck.errors import InvalidInput
 from vrcheck.mdp.instances import five_state, random_mdp
 from vrcheck.statistics.budgeted import Trial
 from vrcheck.statistics.error_bound import ErrorBound
@@ -21,12 +29,18 @@ def test_q_learning_meets_theorem_3():
 
 
 @pytest.mark.parametrize("subject", OUT_OF_BOUNDS, ids=lambda subject: subject.name)
-def test_a_broken_algorithm_is_refuted_and_the_witness_replays(subject):
-    evidence = ErrorBound(subject).run(Settings())
-    assert evidence.verdict == "refuted"
-    witness = json.loads(json.dumps(evidence.witness))
+def test_a_broken_algorithm_is_refuted(subject):
+    assert ErrorBound(subject).run(Settings()).verdict == "refuted"
+
+
+@pytest.mark.parametrize("subject", [sometimes_gives_up, one_draw_too_many], ids=["test", "fault"])
+def test_a_witness_replays_until_the_algorithm_is_mended(subject):
+    subject = replace(subject, ranges={"budget": (16, 16)})
+    witness = json.loads(json.dumps(ErrorBound(subject).run(Settings()).witness))
     assert ErrorBound(subject).replay(witness).verdict == "refuted"
     assert ErrorBound(_sound).replay(witness).verdict == "tested"
+    with pytest.raises(InvalidInput, match="not a witness"):
+        ErrorBound(subject).replay({**witness, "successors": [99]})
 
 
 def test_ranges_parameters_and_the_given_mdp_are_honoured():

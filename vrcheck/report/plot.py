@@ -25,7 +25,7 @@ Curve = Mapping[str, Any]
 FORMATS = ("png", "svg", "pdf")
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#7f3c8d", "#8c6d31")
 COLUMNS = 2
-STYLE = {
+STYLE: Any = {
     "font.size": 9,
     "axes.titlesize": 9,
     "axes.spines.top": False,
@@ -41,8 +41,9 @@ def figure(curves: Sequence[Curve]) -> Figure:
     from matplotlib.figure import Figure
 
     columns, rows = min(len(curves), COLUMNS), math.ceil(len(curves) / COLUMNS)
+    height = 3.4 + 0.1 * max(len(curve["series"]) for curve in curves)  # with room for the legend
     with rc_context(STYLE):
-        drawn = Figure(figsize=(4.8 * columns, 3.4 * rows), layout="constrained")
+        drawn = Figure(figsize=(4.8 * columns, height * rows), layout="constrained")
         for place, curve in enumerate(curves, 1):
             _draw(drawn.add_subplot(rows, columns, place), curve)
     return drawn
@@ -67,17 +68,17 @@ def svg(curves: Sequence[Curve]) -> str:
 def format_of(path: Path) -> str:
     if (format := path.suffix.lower().removeprefix(".")) not in FORMATS:
         raise InvalidInput(f"{path}: a plot's name must end in .png, .svg or .pdf")
-    if not path.parent.is_dir():
-        raise InvalidInput(f"{path}: there is no folder {path.parent}")
     return format
 
 
 def _draw(axes: Axes, curve: Curve) -> None:
     colours: dict[str, str] = {}
     lines = []
+    look: dict[str, Any]
     for line in curve["series"]:
         if line.get("style") == "bound":
             look = {"color": colours.get(line.get("of"), "#444444"), "linestyle": "--"}
+            look["marker"] = "v" if len(line["x"]) == 1 else ""
         else:
             colours[line["label"]] = COLOURS[len(colours) % len(COLOURS)]
             look = {"color": colours[line["label"]], "marker": "." if len(line["x"]) < 20 else ""}
@@ -94,6 +95,8 @@ def _draw(axes: Axes, curve: Curve) -> None:
     axes.set_xlabel(curve.get("x_label", ""), parse_math=False)
     axes.set_ylabel(curve.get("y_label", ""), parse_math=False)
     axes.grid(alpha=0.2)
-    legend = axes.legend(lines, [line["label"] for line in curve["series"]], frameon=False)
+    labels = [line["label"] for line in curve["series"]]
+    below: Any = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.17)}
+    legend = axes.legend(lines, labels, frameon=False, ncols=2, **below)
     for text in legend.get_texts():
         text.set_parse_math(False)

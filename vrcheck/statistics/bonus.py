@@ -20,7 +20,7 @@ from vrcheck.statistics.few_points import MARGIN
 from vrcheck.trace.build import number, recording
 from vrcheck.trace.exact import ACCURACY, Undecided, Undefined, real_value
 from vrcheck.trace.graph import Node, Untraceable
-from vrcheck.trace.purity import locating, traceable
+from vrcheck.trace.purity import Rebuilder, locating
 from vrcheck.trace.symbol import lift, symbol
 
 MILD_IOTA = 100  # below it neither e^ι nor e^−ι, nor their squares, leave the floats
@@ -36,7 +36,7 @@ class Bonus:
     def formula(self) -> Node | None:
         symbols = {name: symbol(name, (), "real") for name in self.named}
         with suppress(Untraceable), locating(), recording():
-            returned = pulse.watched(traceable(self.subject.function))(**symbols)
+            returned = pulse.watched(Rebuilder({}).admit(self.subject.function))(**symbols)
             if (node := number(lift(returned), "real")).axes == ():
                 return node
         return None

@@ -4,23 +4,23 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from concurrent.futures import Executor
-from contextlib import closing
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 
 from vrcheck.algorithms.operators import Operator
 from vrcheck.claims import pulse
 from vrcheck.claims.subject import Subject, parameters_of
+from vrcheck.errors import InvalidInput
 from vrcheck.inputs.calling import call, sampled
 from vrcheck.mdp.model import MDP
 from vrcheck.mdp.solve import solve
-from vrcheck.simulate import executors
+from vrcheck.simulate.executors import spread
 from vrcheck.simulate.sampling import Sampler
 from vrcheck.statistics.experiment import Array, Violation
 
 BATCHES = 16  # into which runs are divided for an executor
+MOST_HOURS = 24
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +53,14 @@ class Trial:
             raise Violation(f"its bound is undefined at delta={delta:g}")
         return value
 
+    def require_time(self, runs: int) -> None:
+        hours = runs * self.budget * (3e-6 + 2e-8 * self.mdp.r.size) / 3600
+        if hours > MOST_HOURS:
+            raise InvalidInput(
+                f"{self.subject.name} would take about {hours / 24:,.0f} days for {runs} runs of "
+                f"{self.budget:,} draws. As a @vr.update it would be compiled"
+            )
+
     def errors(
         self,
         seed: int,
@@ -72,12 +80,7 @@ class Trial:
 
         size = -(-runs // BATCHES)
         batches = [range(runs)[start : start + size] for start in range(0, runs, size)]
-        parts: Any = (
-            executors.elsewhere(work, batches, report, executor, self.budget)
-            if executor
-            else executors.here(work, batches, report)
-        )
-        with closing(parts):
+        with spread(work, batches, report, self.budget, 1, executor) as parts:
             done = dict(parts)
         return np.concatenate([done[batch] for batch in batches])
 

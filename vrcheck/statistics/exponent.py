@@ -42,11 +42,17 @@ def median(x: Array, level: float) -> Fit:
     return Fit(estimate, float(low), float(high))
 
 
-def slopes(x: Any, y: Array) -> Array:
-    """The slope of ln y on ln x in each row of y; undefined where some y is not positive."""
+def logarithms(y: Array) -> Array:
+    """Undefined where y is not a positive number."""
+    logs: Array = np.log(np.where((y > 0) & (y < math.inf), y, math.nan))
+    return logs
+
+
+def slopes(x: Array, y: Array) -> Array:
+    """The slope of ln y on ln x in each row of y."""
     centred = np.log(x) - np.log(x).mean()
-    fitted: Array = np.log(np.where((y > 0) & (y < math.inf), y, math.nan)) @ centred
-    return fitted / (centred @ centred)
+    fitted: Array = logarithms(y) @ centred / (centred @ centred)
+    return fitted
 
 
 @dataclass(frozen=True)

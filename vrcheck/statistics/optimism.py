@@ -7,7 +7,7 @@ those fail with probability e^−ι. Their sum is the δ that is tested.
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Executor
 from dataclasses import dataclass
 from fractions import Fraction
@@ -36,7 +36,7 @@ def coin(p: Fraction) -> EpisodicMDP:
     return EpisodicMDP([[[1]]], [[{0: 1 - p, 1: p}]], horizon=1)
 
 
-MDPS = {
+MDPS: dict[str, Callable[[], EpisodicMDP]] = {
     "chain": chain,
     "fair coin": partial(coin, Fraction(1, 2)),
     "unlikely reward": partial(coin, Fraction(1, 16)),
@@ -87,7 +87,12 @@ class Optimism(Check):
             executor: Executor | None,
             parameters: str = "",
         ) -> Relation:
-            options = {"replications": runs, "rng": rng, "executor": executor, "checkpoints": 1}
+            options: Any = {
+                "replications": runs,
+                "rng": rng,
+                "executor": executor,
+                "checkpoints": 1,
+            }
             try:
                 run = play(
                     "mvp-v",

@@ -57,7 +57,7 @@ class Tail(Statistical):
         rate = binomial.detectable(binomial.critical(most, delta, level), most)
 
         needs = sample.says or f"value {sample.sign} bound"
-        needs += f", but for a chance of {delta:.3g}" if delta else ", on every run"
+        needs += f", except with probability {delta:.3g}" if delta else ", on every run"
         summary = f"{failures} of {runs} runs broke it"
         details = [("needs", needs), ("got", summary)]
         detects = f"a failure rate of {rate:.3g}, {binomial.POWER:.0%} of the time"
