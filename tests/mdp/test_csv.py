@@ -38,7 +38,7 @@ SPELLINGS = {
     "byte-order mark and CRLF": "\ufeff" + CLEAN.replace("\n", "\r\n"),
     "carriage returns": CLEAN.replace("\n", "\r"),
     "header as typed": " State ,ACTION,Next State,Probability,Reward (€)\n" + BODY,
-    "short header": "s,a,s_next,p,r\n" + BODY,
+    "short header": "s,a,s',p,r\n" + BODY,
     "savetxt header": "# " + CLEAN,
     "other order": each_line(lambda i, cells: ",".join(cells[::-1])),
     "pandas index": each_line(lambda i, cells: ",".join([str(i - 1) if i else "", *cells])),

@@ -93,6 +93,15 @@ def test_ties_extreme_scales_and_discounts_leave_only_rounding():
         assert abs(backup(mdp, q) - q).max() <= (len(q) + 12) * 2**-52 * abs(q).max()
 
 
+@pytest.mark.parametrize("stored", [MDP, MDP.unchecked], ids=["csr", "dense"])
+def test_many_near_ties_with_a_discount_near_one_still_settle(stored):
+    rng = np.random.default_rng(0)
+    P = 0.7 * np.eye(300)[:, None] + 0.3 * np.eye(300)[rng.integers(300, size=(300, 20))]
+    mdp = stored(P, 1 + 1e-12 * rng.normal(size=(300, 20)), 1 - 1e-9)
+    q = solve(mdp, tolerance=0)
+    assert abs(backup(mdp, q) - q).max() <= 30 * 2**-52 * 1e9
+
+
 def test_the_certified_error_covers_the_exact_solution():
     rng = np.random.default_rng(1)
     for _ in range(150):

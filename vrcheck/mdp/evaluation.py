@@ -1,84 +1,43 @@
-"""Policy evaluation: θ^π = r + γPv, where (I − γP_π)v = r_π. One method for each kind of kernel."""
+"""Solving (I − γP_π)v = f in floats, with one method for each kind of kernel."""
 
 from collections.abc import Callable
-from fractions import Fraction
 from functools import cache
 from typing import Any
 
 import numpy as np
 
-from vrcheck.mdp.arrays import EPS, Array, is_exact
+from vrcheck.mdp.arrays import EPS, Array
 from vrcheck.mdp.model import MDP
 
-Evaluator = Callable[[Array], Array]  # a policy's (S,) actions to its (S, A) values
+Evaluator = Callable[[Array, Array], Array]  # (the rows s·A + π(s), f) to v
 
 TINY = 64  # states
 MAX_BAND = 16  # diagonals
 KRYLOV_STEPS = 400
-REFINEMENTS = 30
 MAX_FILL = 20  # entries of the LU factors, per entry of the matrix
+
+_tiny_identity = cache(np.eye)  # making it would be a tenth of a tiny model's solve
 
 
 def evaluator(mdp: MDP) -> Evaluator:
-    """Prepare to evaluate many policies. Exact values are FLINT's rationals: see `as_fractions`."""
-    if mdp.csr is not None:
-        return _banded(mdp) or _Sparse(mdp)
-    return _exact(mdp) if is_exact(mdp.r) else _dense(mdp)
+    """Prepare to evaluate many policies. On a CSR kernel the answers may be only approximate."""
+    return _dense(mdp) if mdp.csr is None else _banded(mdp) or _Sparse(mdp)
 
 
-def as_fractions(q: Array) -> Array:
-    return np.array([Fraction(int(x.p), int(x.q)) for x in q.flat]).reshape(q.shape)
+def longest_row(mdp: MDP) -> int:
+    """The number of terms in one expectation, at most."""
+    return len(mdp.r) if mdp.csr is None else int(np.diff(mdp.csr.indptr).max())
 
 
-@cache
-def _layout(S: int, A: int) -> tuple[Array, Array]:
-    """Each state's first row, and I. On tiny models making these would take a tenth of the time."""
-    return np.arange(0, S * A, A), np.eye(S)
+def rounding(mdp: MDP, x: Array) -> float:
+    """What a backup of values like x can lose, also to rows that sum to 1 only nearly."""
+    return float((longest_row(mdp) + 12) * (EPS * abs(x).max() + 2**-1074))
 
 
 def _dense(mdp: MDP) -> Evaluator:
-    r, (S, A) = mdp.r, mdp.r.shape
-    first, identity = (_layout if S <= TINY else _layout.__wrapped__)(S, A)
-    discounted = mdp.gamma * mdp.P.reshape(-1, S)
-
-    def evaluate(policy: Array) -> Array:
-        rows = first + policy
-        v = np.linalg.solve(identity - discounted.take(rows, 0), r.take(rows))
-        return r + discounted.dot(v).reshape(S, A)
-
-    return evaluate
-
-
-def _exact(mdp: MDP) -> Evaluator:
-    from flint import fmpq, fmpq_mat
-
-    def rationals(x: Array) -> list[Any]:
-        return [fmpq(*entry.as_integer_ratio()) for entry in x.ravel().tolist()]
-
-    S, A = mdp.r.shape
-    indptr, columns, p = mdp.successors()
-    indptr, entries = indptr.tolist(), list(zip(columns.tolist(), rationals(p), strict=True))
-    r, gamma = rationals(mdp.r), fmpq(*mdp.gamma.as_integer_ratio())
-
-    def kernel(rows: Any) -> Any:
-        matrix = fmpq_mat(len(rows), S)
-        for i, row in enumerate(rows):
-            for column, probability in entries[indptr[row] : indptr[row + 1]]:
-                matrix[i, column] = probability
-        return matrix
-
-    P = kernel(range(S * A))
-
-    def evaluate(policy: Array) -> Array:
-        rows = (np.arange(S) * A + policy).tolist()
-        system = kernel(rows) * -gamma
-        for s in range(S):
-            system[s, s] += 1
-        v = system.solve(fmpq_mat(S, 1, [r[row] for row in rows]))
-        q = fmpq_mat(S * A, 1, r) + P * (v * gamma)
-        return np.array(q.entries(), dtype=object).reshape(S, A)
-
-    return evaluate
+    S, P, gamma = len(mdp.r), mdp.rows, mdp.gamma
+    identity = _tiny_identity(S) if S <= TINY else np.eye(S)
+    return lambda rows, f: np.linalg.solve(identity - gamma * P.take(rows, 0), f)
 
 
 def _banded(mdp: MDP) -> Evaluator | None:
@@ -95,52 +54,37 @@ def _banded(mdp: MDP) -> Evaluator | None:
     diagonals[above - step, row] = -mdp.gamma * p
     diagonals[above] += 1
 
-    def evaluate(policy: Array) -> Array:
-        rows = np.arange(0, S * A, A) + policy
+    def evaluate(rows: Array, f: Array) -> Array:
         by_column = [np.roll(x, above - i) for i, x in enumerate(diagonals.take(rows, 1))]
-        v = solve_banded((below, above), np.array(by_column), mdp.r.take(rows), check_finite=False)
-        return mdp.r + mdp.gamma * mdp.expected(v)
+        return solve_banded((below, above), np.array(by_column), f, check_finite=False)
 
     return evaluate
 
 
 class _Sparse:
-    """Krylov steps, refined to rounding level.
+    """Krylov steps, preconditioned by LU factors once plain ones have failed.
 
-    A well-connected kernel has a dense LU factorisation but needs few steps. A grid
-    needs many steps but has sparse factors, so the factors are made once plain steps have failed.
+    A well-connected kernel has dense factors but needs few steps. A grid needs many steps but has
+    sparse factors.
     """
 
     def __init__(self, mdp: MDP) -> None:
-        self.mdp, self.v, self.slow = mdp, np.zeros(len(mdp.r)), False
+        self.mdp, self.slow = mdp, False
 
-    def __call__(self, policy: Array) -> Array:
+    def __call__(self, rows: Array, f: Array) -> Array:
         from scipy.sparse import eye_array
         from scipy.sparse.linalg import bicgstab
 
-        mdp, (S, A) = self.mdp, self.mdp.r.shape
-        rows = np.arange(S) * A + policy
-        system, r = eye_array(S) - mdp.gamma * mdp.rows[rows], mdp.r.take(rows)
+        system = eye_array(len(f)) - self.mdp.gamma * self.mdp.rows[rows]
+        size = abs(f).max()  # SciPy's tests for a breakdown are absolute
         factors = _factors(system) if self.slow else None
-        residual = r - system @ self.v
-        size = abs(residual).max()
-        for _ in range(REFINEMENTS):
-            if size <= 4 * EPS * abs(self.v).max():
-                break
-            with np.errstate(all="ignore"):  # a breakdown shows as a residual that did not fall
-                step, failed = bicgstab(
-                    system, residual / size, rtol=1e-9, maxiter=KRYLOV_STEPS, M=factors
-                )
-                v = self.v + size * step
-                left = r - system @ v
-            share = abs(left).max() / size
-            if share < 1:
-                self.v, residual, size = v, left, share * size
-            if failed and factors is None:
-                self.slow, factors = True, _factors(system)
-            elif not share < 0.5:
-                break
-        return mdp.r + mdp.gamma * mdp.expected(self.v)
+        with np.errstate(all="ignore"):
+            v, _ = bicgstab(system, f / size, rtol=1e-9, maxiter=KRYLOV_STEPS, M=factors)
+            left = abs(system @ v - f / size).max()
+        if not self.slow and not left < 1e-4:
+            self.slow = True
+            return self(rows, f)
+        return size * v if left < 1 else f  # f is one step of value iteration, which is safe
 
 
 def _factors(system: Array) -> Any:

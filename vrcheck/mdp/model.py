@@ -129,6 +129,13 @@ class MDP:
         mdp._store(type(self.csr)((np.ones(n), next_state.flatten(), np.arange(n + 1)), (n, S)))
         return mdp
 
+    def under(self, policy: Array) -> Self:
+        """The MDP with one action in each state, the policy's."""
+        rows = np.arange(0, self.r.size, self.r.shape[1]) + policy
+        mdp = self.unchecked(None, self.r.take(rows)[:, None], self.gamma)
+        mdp._store(self.rows[rows])
+        return mdp
+
     def exact(self) -> Self:
         """This MDP in Fractions: floats are their shortest decimals, and rows sum to exactly 1."""
         indptr, columns, p = self.successors()

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from vrcheck.mdp.arrays import Array, fractions, is_exact
-from vrcheck.mdp.evaluation import as_fractions, evaluator
+from vrcheck.mdp.iteration import policy_iteration
 from vrcheck.mdp.model import MDP
 from vrcheck.mdp.solve import solve
 
@@ -37,9 +37,9 @@ def b0(mdp: MDP, q_star: Array | None = None) -> float:
 
 def resolvent(mdp: MDP, policy: Array, f: Array) -> Array:
     """R^π f = (I − γP^π)⁻¹ f, where (P^π f)(x, u) = E f(x′, π(x′))."""
-    if is_exact(mdp.r):
-        return as_fractions(evaluator(mdp.replace(r=fractions(f)))(np.asarray(policy)))
-    return evaluator(mdp.replace(r=f.astype(float)))(np.asarray(policy))
+    f = fractions(f) if is_exact(mdp.r) else f.astype(float)
+    v = policy_iteration(mdp.replace(r=f).under(policy))[:, 0]
+    return f + mdp.gamma * mdp.expected(v)
 
 
 def policy_values(mdp: MDP, policy: Array) -> Array:

@@ -15,7 +15,7 @@ BATCH = 4096
 HEADINGS = {
     "state": ("state", "s", "from", "fromstate", "currentstate"),
     "action": ("action", "a"),
-    "next_state": ("nextstate", "next", "to", "tostate", "snext", "successor"),
+    "next_state": ("nextstate", "next", "to", "tostate", "snext", "statenext", "successor"),
     "probability": ("probability", "prob", "p"),
     "reward": ("reward", "r"),
     "terminated": ("terminated", "terminal", "done"),
@@ -91,7 +91,8 @@ class Sheet:
 
 def _positions(header: list[str], line: int) -> dict[str, int]:
     """A column's own name comes before its other spellings. Units in brackets are dropped."""
-    plain = [re.sub(r"\(.*\)|[\W_]", "", cell.casefold()) for cell in header]
+    primed = [re.sub(r"(?<=\w)['′’]", "next", cell.casefold()) for cell in header]
+    plain = [re.sub(r"\(.*\)|[\W_]", "", cell) for cell in primed]
     at = {}
     for name, spellings in HEADINGS.items():
         spelling = next((x for x in spellings if x in plain), None)

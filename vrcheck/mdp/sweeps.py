@@ -7,6 +7,7 @@ span of δ falls as fast as the chain mixes, which is often much faster than γ^
 import numpy as np
 
 from vrcheck.mdp.arrays import Array
+from vrcheck.mdp.evaluation import rounding
 from vrcheck.mdp.model import MDP
 
 BACKUPS = 20
@@ -14,7 +15,7 @@ SLOW = 0.75  # three sweeps must cut the span of δ to this share
 
 
 def swept(mdp: MDP, tolerance: float) -> tuple[Array, float | None]:
-    """A table, and its error apart from rounding: at most tolerance/2, or None on giving up."""
+    """A table, and its error before its own rounding: about tolerance/2, or None on giving up."""
     r, gamma, rows = mdp.r, mdp.gamma, mdp.rows
     first = np.arange(0, r.size, r.shape[1])
     target = tolerance * (1 - gamma)
@@ -30,7 +31,7 @@ def swept(mdp: MDP, tolerance: float) -> tuple[Array, float | None]:
         low, high = delta.min(), delta.max()
         if high - low <= target:
             q += gamma / (1 - gamma) * (low + high) / 2
-            return q, gamma / (1 - gamma) * (high - low) / 2
+            return q, (gamma * (high - low) / 2 + rounding(mdp, v)) / (1 - gamma)
         if not fast:
             break
         behind = best[:, None] - q

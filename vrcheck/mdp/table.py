@@ -16,22 +16,8 @@ from vrcheck.mdp.sheet import Batch, Sheet
 
 MAX_BYTES = 2**30
 MAX_ROWS = 2**25
-TRUE = {
-    "1",
-    "1.0",
-    "1,0",
-    "true",
-    "t",
-    "yes",
-    "y",
-    "x",
-    "wahr",
-    "vrai",
-    "verdadero",
-    "vero",
-    "waar",
-}
-FALSE = {"", "0", "0.0", "0,0", "false", "f", "no", "n", "falsch", "faux", "falso", "onwaar"}
+TRUE = {"1", "1.0", "1,0", "true", "t", "yes", "y", "x", "wahr", "vrai", "verdadero"}
+FALSE = {"", "0", "0.0", "0,0", "false", "f", "no", "n", "falsch", "faux", "falso"}
 
 
 def read_csv(path: Path) -> Outcomes:
