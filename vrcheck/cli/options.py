@@ -15,7 +15,7 @@ Targets = Annotated[
 ]
 Json = Annotated[bool, Option("--json", help="Print one JSON document, and nothing else.")]
 Junit = Annotated[Path | None, Option(metavar="FILE", help="Also write JUnit XML.")]
-Verbose = Annotated[bool, Option("--verbose", "-v", help="Show every check of a claim.")]
+Verbose = Annotated[bool, Option("--verbose", "-v", help="Show the details of every check.")]
 Seed = Annotated[int, Option(metavar="N", help="The same seed gives the same results.")]
 Profile = Annotated[
     str, Option(metavar="default|thorough", help="Thorough searches longer and adds slow claims.")

@@ -111,7 +111,7 @@ class _Writer:
     def summary(self, results: Sequence[Result]) -> Table:
         rows = [
             [
-                [self._name(result)],
+                [self._name(result.id)],
                 [_badge(result)],
                 _line(result, result.statement or result.summary),
             ]
@@ -129,7 +129,7 @@ class _Writer:
             if about := list(self._about(result)):
                 yield Fields(about)
             for evidence in result.evidence:
-                yield from _evidence(result, evidence)
+                yield from self._evidence(result, evidence)
 
     def _about(self, result: Result) -> Iterator[tuple[str, Line]]:
         if result.erratum:
@@ -137,45 +137,47 @@ class _Writer:
         if result.source:
             yield "source", [result.source]
         if result.premises:
-            cited = ([", ", self._name(each), f" ({each.verdict})"] for each in result.premises)
+            cited = ([", ", self._name(each.id), f" ({each.verdict})"] for each in result.premises)
             yield "depends on", [part for parts in cited for part in parts][1:]
         yield from (("note", [note]) for note in result.notes)
         if repair := result.repair:
             said = _line(repair, repair.statement)
-            yield "repair", [self._name(repair), f" ({repair.verdict}): ", *said]
+            yield "repair", [self._name(repair.id), f" ({repair.verdict}): ", *said]
 
-    def _name(self, result: Result) -> Inline:
-        return Link(result.id, self.anchors[result.id]) if result.id in self.anchors else result.id
+    def _evidence(self, result: Result, evidence: Evidence) -> Iterator[Block]:
+        data = evidence.data
+        rows: list[tuple[str, Line | Formula]] = [
+            (evidence.verdict.value, _line(result, evidence.summary))
+        ]
+        formulas = iter(data.get("formulas", ()))
+        for label, text in evidence.details:
+            latex = label == "formula" and next(formulas, None)
+            rows.append((label, Formula(latex, text) if latex else _line(result, text)))
+        said = " ".join([evidence.summary, *(text for _, text in evidence.details)])
+        for label, key in (("assumes", "assumptions"), ("rules", "rules")):
+            if unsaid := [text for text in data.get(key, ()) if text not in said]:
+                rows.append((label, _line(result, "; ".join(unsaid))))
+        if (figures := data.get("figures")) and not evidence.details:  # those say them in words
+            numbers = ", ".join(f"{name} {value:.4g}" for name, value in figures.items())
+            rows.append(("figures", _line(result, numbers)))
+        yield Fields(rows)
+        if steps := data.get("steps"):
+            yield Steps([self._step(result, step) for step in steps])
+        for curve in data.get("curves", ()):
+            yield Figure(
+                curve, f"{result.id}: {curve.get('y_label')} against {curve.get('x_label')}"
+            )
+
+    def _step(self, result: Result, step: dict[str, str]) -> tuple[Line, Formula | Line]:
+        name, by, text = step["name"], step.get("by", ""), step.get("text", "")
+        why = [] if name == by else [*_line(result, name), ", " * bool(by)]
+        if by:
+            why += ["by ", *([self._name(by)] if by in self.anchors else _line(result, by))]
+        return why, Formula(step["latex"], text) if step.get("latex") else _line(result, text)
+
+    def _name(self, id: str) -> Inline:
+        return Link(id, self.anchors[id]) if id in self.anchors else id
 
 
 def _badge(result: Result) -> Badge:
     return Badge(result.verdict.value, result.ok)
-
-
-def _evidence(result: Result, evidence: Evidence) -> Iterator[Block]:
-    data = evidence.data
-    rows: list[tuple[str, Line | Formula]] = [
-        (evidence.verdict.value, _line(result, evidence.summary))
-    ]
-    formulas = iter(data.get("formulas", ()))
-    for label, text in evidence.details:
-        latex = label == "formula" and next(formulas, None)
-        rows.append((label, Formula(latex, text) if latex else _line(result, text)))
-    said = " ".join(text for _, text in evidence.details)
-    for label, key in (("assumes", "assumptions"), ("rules", "rules")):
-        if unsaid := [text for text in data.get(key, ()) if text not in said]:
-            rows.append((label, _line(result, "; ".join(unsaid))))
-    if figures := data.get("figures"):
-        numbers = ", ".join(f"{name} {value:.4g}" for name, value in figures.items())
-        rows.append(("figures", _line(result, numbers)))
-    yield Fields(rows)
-    if steps := data.get("steps"):
-        yield Steps([_step(result, step) for step in steps])
-    for curve in data.get("curves", ()):
-        yield Figure(curve, f"{result.id}: {curve.get('y_label')} against {curve.get('x_label')}")
-
-
-def _step(result: Result, step: dict[str, str]) -> tuple[Line, Formula | Line]:
-    why = _line(result, f"{step['name']} ({step['by']})" if step.get("by") else step["name"])
-    text = step.get("text", "")
-    return why, Formula(step["latex"], text) if step.get("latex") else _line(result, text)

@@ -26,15 +26,17 @@ def table(
     names = [(printable(result.subject), printable(result.law)) for result in results]
     subjects, laws = (min(max((len(x[i]) for x in names), default=0), WIDEST) for i in (0, 1))
     lines = []
-    formulas: set[tuple[str, tuple[str, str]]] = set()
+    proofs: set[object] = set()  # a subject's laws mostly share their formula
     for result, (subject, law) in zip(results, names, strict=True):
         verdict = paint(f"{result.verdict:7}", result)
         lines.append(f"{subject:{subjects}}  {law:{laws}}  {verdict}  {printable(result.summary)}")
-        # A subject's formula is the same for all of its laws.
-        shown = [x for x in explanation(result, verbose) if (subject, x) not in formulas]
-        if result.findings[0].entry.subject and not verbose:
-            formulas |= {(subject, x) for x in shown if x[0] == "formula"}
-        lines += labelled(shown)
+        said = tuple(explanation(result, verbose))
+        if (subject, said) in proofs:
+            lines[-1] += " (same formula and assumptions)"
+            continue
+        lines += labelled(said)
+        if result.findings[0].entry.subject and said and said[0][0] == "formula" and not verbose:
+            proofs.add((subject, said))
     return "\n".join(line.rstrip() for line in lines)
 
 
@@ -42,9 +44,12 @@ def explanation(result: Result, verbose: bool = False) -> Iterator[tuple[str, st
     if erratum := result.erratum:
         yield erratum.label, f"{erratum.kind}: {result.statement}"
     yield from result.details
-    for evidence in result.evidence[1:] if verbose else ():
-        yield evidence.verdict, evidence.summary
-        yield from evidence.details
+    said = {result.summary}
+    for evidence in result.evidence[1:]:
+        if verbose or evidence.summary not in said:
+            said.add(evidence.summary)
+            yield "also", f"{evidence.verdict}: {evidence.summary}"
+        yield from evidence.details if verbose else ()
     yield from (("note", note) for note in result.notes)
     if repair := result.repair:
         yield "repair", f"{repair.id} ({repair.verdict}): {repair.statement}"
