@@ -2,8 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import Executor, ThreadPoolExecutor
-from contextlib import ExitStack, closing
+from concurrent.futures import Executor
 from dataclasses import replace
 from typing import Any
 
@@ -12,7 +11,7 @@ import numpy as np
 from vrcheck.algorithms.learning import Algorithm
 from vrcheck.claims.subject import Function
 from vrcheck.errors import InvalidInput
-from vrcheck.mdp.arrays import Array, is_exact
+from vrcheck.mdp.arrays import Array
 from vrcheck.mdp.model import MDP
 from vrcheck.simulate import executors, limits, streams
 from vrcheck.simulate import request as asked
@@ -22,6 +21,7 @@ from vrcheck.simulate.reference import Reference
 from vrcheck.simulate.request import Request
 from vrcheck.simulate.run import Curve, Diverged, Run
 from vrcheck.simulate.sampling import Sampler, whole
+from vrcheck.simulate.stepsizes import StepSizes
 from vrcheck.trace.graph import Untraceable
 
 DRIVERS = ("auto", "vector", "reference", "exact")
@@ -74,13 +74,13 @@ def simulate(
     algorithm = asked.scheduled(update, steps, recenter, stepsize, anchor)
     subject = asked.as_update(algorithm.step, parameters or {})
     asked.require_anchor(subject, algorithm)
-    count, first = whole("replications", replications), whole("first", first, 0)
+    count, first = whole("replications", replications, 1, 10**15), whole("first", first, 0, 10**15)
     request = Request(
         subject=subject,
         parameters=asked.bound_parameters(subject, parameters or {}),
         sampler=Sampler(mdp),
         epochs=algorithm.epochs,
-        stepsize=asked.StepSizes(algorithm.stepsize, mdp.gamma, is_exact(mdp.r)),
+        stepsize=StepSizes(algorithm.stepsize, mdp),
         q0=asked.table("q0", q0, mdp, count),
         anchor=asked.table("anchor", algorithm.anchor, mdp, count),
         checkpoints=asked.marks(checkpoints, sum(epoch.steps for epoch in algorithm.epochs)),
@@ -88,13 +88,13 @@ def simulate(
         seed=streams.seed_of(rng),
         replications=range(first, first + count),
     )
-    engine, reason = _engine(request, driver)
     workers = limits.cores() if workers is None else whole("workers", workers)
+    engine, reason = _engine(request, driver, workers)
     if executor is None and engine.name != "vector":  # threads would only take turns
         workers = 1
     batches = limits.batches(request, engine, workers, max_hours)
-    if request.checkpoints and request.target is None:
-        request = replace(request, target=Job(request, engine).fixed_point())
+    if request.checkpoints:
+        request = replace(request, target=Job(request, engine).target()())
     job, total = Job(request, engine), request.steps * count
 
     def report(done: int) -> None:
@@ -102,38 +102,42 @@ def simulate(
             progress(done, total)
 
     run = _empty(job, reason)
-    with ExitStack() as stack:
-        if executor is None and min(workers, len(batches)) > 1:
-            executor = ThreadPoolExecutor(workers)
-            stack.callback(executor.shutdown, wait=False)
-        if executor is None:
-            parts = executors.here(job, batches, report)
-        else:
-            parts = executors.elsewhere(job, batches, report, executor, request.steps)
-        _fill(run, stack.enter_context(closing(parts)), first)
+    with executors.spread(job, batches, report, request.steps, workers, executor) as parts:
+        _fill(run, parts, first)
     return run
 
 
-def _engine(request: Request, driver: str) -> tuple[Engine, str | None]:
-    return Reference(request), None
+def _engine(request: Request, driver: str, workers: int) -> tuple[Engine, str | None]:
+    """The engine, and why the update could not be compiled."""
+    if driver in ("reference", "exact"):
+        return Reference(request), None
+    from vrcheck.simulate.vector import Vector
+
+    try:
+        return Vector(request, workers), None
+    except Untraceable as error:
+        message = f"{request.subject.name} cannot be compiled: {error}"
+        if driver == "vector":
+            raise InvalidInput(message) from None
+        warnings.warn(f"{message}. It runs on the far slower reference driver.", stacklevel=3)
+        return Reference(request), str(error)
 
 
 def _empty(job: Job, reason: str | None) -> Run:
-    request, r = job.request, job.request.mdp.r
-    shape, M, C = (
-        (len(request.replications), *r.shape),
-        len(request.epochs),
-        len(request.checkpoints),
-    )
-    epochs, output = np.empty((M, *shape), r.dtype), request.subject.options.get("output", "q")
-    tables = {
-        name: epochs[-1] if name == output else np.empty(shape, r.dtype) for name in request.tables
-    }
+    request, dtype = job.request, asked.dtype_of(job.request.mdp)
+    R, M, C = len(request.replications), len(request.epochs), len(request.checkpoints)
+    epochs = np.empty((M, R, *request.mdp.r.shape), dtype)
+    tables = {name: np.empty_like(epochs[0]) for name in request.tables if name != request.output}
     steps = np.array(request.checkpoints, np.int64)
-    curve = Curve(steps, np.zeros(C, np.int64), np.empty((C, shape[0]), r.dtype))
-    target = job.fixed_point if request.target is None else request.target.copy
     return Run(
-        epochs, np.zeros(M, np.int64), tables, curve, request.seed, job.engine.name, reason, target
+        epochs=epochs,
+        epoch_samples=np.zeros(M, np.int64),
+        tables={request.output: epochs[-1], **tables},
+        curve=Curve(steps, np.zeros(C, np.int64), np.empty((C, R), dtype)),
+        seed=request.seed,
+        driver=job.engine.name,
+        reason=reason,
+        _target=job.target(),
     )
 
 

@@ -7,7 +7,9 @@ from vrcheck.mdp.arrays import Array
 
 
 class Driver(Protocol):
-    draws: int  # the matrix samples that a replication's steps have used so far
+    @property
+    def draws(self) -> int:
+        """The matrix samples that a replication's steps have used so far."""
 
     def start(self, tables: Mapping[str, Array]) -> None:
         """Begin an epoch from these (R, S, A) tables."""

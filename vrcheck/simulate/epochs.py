@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 
@@ -9,11 +10,11 @@ from vrcheck.errors import InvalidInput
 from vrcheck.mdp.arrays import EPS, Array
 from vrcheck.mdp.solve import solve
 from vrcheck.simulate.driver import Driver, Engine
-from vrcheck.simulate.request import Request, carried
+from vrcheck.simulate.request import Request, carried, dtype_of
 from vrcheck.simulate.run import Diverged, errors
 
 PAUSE = 0.04  # the seconds between two chances to stop, roughly
-MOST_STEPS = 2**14  # between two such chances, so that the step sizes take little memory
+MOST_STEPS = 2**16  # between two such chances, so that the step sizes take little memory
 
 Tick = Callable[[int], object]  # told of the steps just taken, summed over the replications
 
@@ -43,7 +44,7 @@ class Job:
 
     def _run(self, replications: range, tick: Tick) -> Part:
         request, driver, part = self.request, self.engine.driver(replications), Part()
-        output = request.subject.options.get("output", "q")
+        output = request.output
         estimate, fixed = request.share(request.q0, replications), request.anchor
         marks, before, recentring = list(request.checkpoints)[::-1], 0, 0
         stride = min(MOST_STEPS, 1 + int(PAUSE / (self.engine.seconds * len(replications))))
@@ -90,7 +91,7 @@ class Job:
         """T̃_N at each anchor, which is T on the frequencies in N fresh matrix samples."""
         request, n = self.request, self.request.epochs[m].recenter
         sampler, mdp = request.sampler, request.mdp
-        result, done = np.empty(anchors.shape, mdp.r.dtype), 0
+        result, done = np.empty(anchors.shape, dtype_of(mdp)), 0
         for weights in sampler.recentering(n, request.seed, m, replications):
             these = slice(done, done := done + len(weights))
             if "operator" in request.subject.options:
@@ -101,13 +102,18 @@ class Job:
             tick(0)
         return result
 
+    def target(self) -> Callable[[], Array]:
+        """How to get the table that errors are measured from. Most runs never need it."""
+        if self.request.target is not None:
+            return partial(np.array, self.request.target)
+        if "operator" in self.request.subject.options:
+            return self._fixed_point
+        return partial(solve, self.request.mdp, tolerance=0)
+
     @np.errstate(all="ignore")
-    def fixed_point(self) -> Array:
-        """θ*: of the update's `operator=` if it has one."""
+    def _fixed_point(self) -> Array:
         request, mdp = self.request, self.request.mdp
-        if "operator" not in request.subject.options:
-            return solve(mdp, tolerance=0)
-        q = 0 * mdp.r
+        q = 0.0 * mdp.r
         for _ in range(int(1000 + 100 / (1 - mdp.gamma))):
             q, last = self.engine.backup(q, request.sampler.weights), q
             if errors(q, last) <= 16 * EPS * max(errors(q, 0), errors(mdp.r, 0)) < np.inf:

@@ -1,7 +1,7 @@
-"""Where batches run: in the caller's thread, on threads, or on any `concurrent.futures.Executor`."""
+"""Where batches run: in the caller's thread, on other threads, or on any `Executor`."""
 
 import pickle
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import (
     FIRST_COMPLETED,
     CancelledError,
@@ -9,7 +9,8 @@ from concurrent.futures import (
     ThreadPoolExecutor,
     wait,
 )
-from contextlib import contextmanager
+from contextlib import ExitStack, closing, contextmanager
+from functools import partial
 from typing import Any, TypeVar
 
 from vrcheck.errors import InvalidInput
@@ -22,7 +23,7 @@ POLL = 0.1  # seconds between two reports of progress
 
 
 @contextmanager
-def cluster(address: str | None) -> Iterator[Executor | None]:
+def cluster(address: str | None, timeout: float = 10) -> Iterator[Executor | None]:
     """An executor on the Dask scheduler at this address; or None, if there is no address."""
     if address is None:
         yield None
@@ -32,17 +33,36 @@ def cluster(address: str | None) -> Iterator[Executor | None]:
     except ImportError:
         raise InvalidInput("A scheduler needs Dask: pip install 'vrcheck[cluster]'.") from None
     try:
-        client = Client(address, timeout=10, set_as_default=False)
+        client = Client(address, timeout=timeout, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InvalidInput(f"No Dask scheduler answers at {address}: {error}") from None
     with client:
         yield client.get_executor(pure=False)
 
 
+@contextmanager
+def spread(
+    work: Work[Result],
+    batches: Sequence[range],
+    report: Callable[[int], object],
+    steps: int,
+    workers: int,
+    executor: Executor | None,
+) -> Iterator[Iterator[tuple[range, Result]]]:
+    """Each batch with its result. `report` is told how many steps have been taken in all."""
+    with ExitStack() as stack:
+        if executor is None and min(workers, len(batches)) > 1:
+            executor = ThreadPoolExecutor(workers)
+            stack.callback(executor.shutdown, wait=False)
+        if executor is None:
+            yield here(work, batches, report)
+        else:
+            yield stack.enter_context(closing(elsewhere(work, batches, report, executor, steps)))
+
+
 def here(
     work: Work[Result], batches: Sequence[range], report: Callable[[int], object]
 ) -> Iterator[tuple[range, Result]]:
-    """Each batch with its result. `report` is told how many steps have been taken in all."""
     done = 0
 
     def tick(steps: int) -> None:
@@ -59,8 +79,8 @@ def elsewhere(
     report: Callable[[int], object],
     executor: Executor,
     steps: int,
-) -> Iterator[tuple[range, Result]]:
-    """The same, as they finish. Closing this stops a thread at once, and a process by its batch."""
+) -> Generator[tuple[range, Result], None, None]:
+    """Closing this stops a thread at once, and another process when its batch ends."""
     done, stopped = dict.fromkeys(batches, 0), False
 
     def in_thread(batch: range) -> Result:
@@ -71,13 +91,12 @@ def elsewhere(
 
         return work(batch, tick)
 
-    task: tuple[Any, ...] = (in_thread,)
-    if not isinstance(executor, ThreadPoolExecutor):
-        task = _unpacked, _packed(work)
+    local = isinstance(executor, ThreadPoolExecutor)
+    task = in_thread if local else partial(_unpacked, _packed(work))
     pending = {}
     try:
         for batch in batches:
-            pending[executor.submit(*task, batch)] = batch
+            pending[executor.submit(task, batch)] = batch
         while pending:
             for future in wait(pending, POLL, FIRST_COMPLETED).done:
                 batch = pending.pop(future)

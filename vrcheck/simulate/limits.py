@@ -64,5 +64,5 @@ def _require_time(request: Request, engine: Engine, in_turn: float, max_hours: f
         time = f"{hours / 24:,.0f} days" if hours > 48 else f"{hours:.2g} hours"
         raise InvalidInput(
             f"{len(request.replications):,} replication(s) of {request.steps:,} steps would take "
-            f"about {time} on the {engine.name} driver. Ask for less, or raise max_hours={max_hours}."
+            f"about {time} on the {engine.name} driver. Ask for less, or raise max_hours."
         )

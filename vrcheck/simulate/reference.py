@@ -2,7 +2,9 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from copy import deepcopy
+from fractions import Fraction
 from itertools import count
+from numbers import Rational
 from typing import Any
 
 import numpy as np
@@ -12,10 +14,17 @@ from vrcheck.claims.pulse import watched
 from vrcheck.claims.subject import Function, Subject
 from vrcheck.errors import InvalidInput
 from vrcheck.inputs.calling import call, sampled
-from vrcheck.mdp.arrays import Array, fractions, is_exact
+from vrcheck.mdp.arrays import Array, is_exact
 from vrcheck.mdp.model import MDP
 from vrcheck.simulate import streams
-from vrcheck.simulate.request import Request, as_update, bound_parameters, carried
+from vrcheck.simulate.request import (
+    Request,
+    as_update,
+    bound_parameters,
+    carried,
+    dtype_of,
+    in_numbers_of,
+)
 
 Tables = dict[str, Table]
 Draw = Callable[[int], Table]  # a step's matrix samples by number; T_hat's is 0
@@ -25,10 +34,13 @@ class Step:
     """An update on one MDP. It sees copies, so that what it writes into them is lost."""
 
     def __init__(self, subject: Subject, parameters: Mapping[str, Any], mdp: MDP) -> None:
-        self.subject, self.parameters, self.mdp = subject, parameters, mdp
-        self.model = (
-            deepcopy(mdp) if {"mdp", "operator"} & {*subject.inputs, *subject.options} else mdp
-        )
+        self.subject, self.mdp = subject, mdp
+        self.parameters = {
+            name: in_numbers_of(mdp, value)
+            for name, value in {**subject.defaults, **parameters}.items()
+        }
+        shown = "mdp" in subject.inputs or "operator" in subject.options
+        self.model = deepcopy(mdp) if shown else mdp
 
     def backup(self, q: Table, mdp: MDP) -> Table:
         offered = {**self.parameters, "q": q.copy(), "mdp": mdp}
@@ -37,7 +49,8 @@ class Step:
     def __call__(self, tables: Tables, k: int, lam: Any, draw: Draw) -> Tables:
         subject, further = self.subject, count(1)
         offered = {name: table.copy() for name, table in tables.items()}
-        offered |= {"mdp": self.model, "k": k, "lam": lam, **self.parameters}
+        offered |= {"mdp": self.model, "k": Fraction(k) if is_exact(self.mdp.r) else k, "lam": lam}
+        offered |= self.parameters
         offered["draw"] = lambda: self._sampled(draw(next(further)))
         if "T_hat" in subject.inputs or "next_state" in subject.inputs:
             next_state = draw(0)
@@ -60,7 +73,7 @@ class Step:
     def _own(self, table: Table) -> Table:
         if np.iscomplexobj(table):
             raise InvalidInput(f"{self.subject.name} returned complex numbers.")
-        return fractions(table) if is_exact(self.mdp.r) else np.array(table, float)
+        return np.array(table, dtype_of(self.mdp))
 
 
 def iterates(
@@ -82,13 +95,13 @@ def iterates(
 
 
 class Reference:
-    lanes = 1
+    lanes: int = 1
 
     def __init__(self, request: Request) -> None:
         self.request, entries = request, request.mdp.r.size
-        self.name = "exact" if is_exact(request.mdp.r) else "reference"
-        self.seconds = 2e-5 + entries * (2e-5 if self.name == "exact" else 3e-8)
-        self.memory = 8 * entries * (2 * len(request.tables) + 2) + 2**14
+        self.name: str = "exact" if is_exact(request.mdp.r) else "reference"
+        self.seconds: float = 2e-5 + entries * (2e-5 if self.name == "exact" else 3e-8)
+        self.memory: int = 8 * entries * (2 * len(request.tables) + 2) + 2**14
         self.step = Step(request.subject, request.parameters, request.mdp)
 
     def driver(self, replications: range) -> "ReferenceDriver":
@@ -112,13 +125,22 @@ class ReferenceDriver:
         self.tables = [dict(zip(tables, each, strict=True)) for each in own]
 
     def advance(self, ks: Array, lams: Array) -> tuple[int, int] | None:
-        names = () if is_exact(lams) else carried(self.step.subject)
         for k, lam in zip(ks.tolist(), lams.tolist(), strict=True):
             for n, source in enumerate(self.sources):
                 tables = self.tables[n] = self.step(self.tables[n], k, lam, source)
-                if not all(np.isfinite(tables[name]).all() for name in names):
+                if not all(self._is_finite(tables[name]) for name in carried(self.step.subject)):
                     return k, n
         return None
+
+    def _is_finite(self, table: Array) -> bool:
+        if not is_exact(table):
+            return bool(np.isfinite(table).all())
+        if not all(isinstance(entry, Rational) for entry in table.flat):
+            raise InvalidInput(
+                f"{self.step.subject.name} turns Fractions into floats, so it cannot run exactly. "
+                "Write its constants as ratios of whole numbers, as in x / 2, or as parameters."
+            )
+        return True
 
     def table(self, name: str) -> Array:
         return np.array([tables[name] for tables in self.tables])

@@ -5,17 +5,15 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 
 from vrcheck.algorithms.learning import EXACT, Algorithm, Epoch
-from vrcheck.algorithms.operators import rescaled_linear
 from vrcheck.claims import kinds
-from vrcheck.claims.subject import Function, Subject, name_of, parameters_of
+from vrcheck.claims.subject import Function, Subject, name_of
 from vrcheck.errors import InvalidInput
-from vrcheck.inputs.calling import call
 from vrcheck.mdp.arrays import Array, fraction, fractions, is_exact, numbers, require_finite
 from vrcheck.mdp.model import MDP
 from vrcheck.simulate.sampling import Sampler, sample_size, whole
@@ -50,6 +48,11 @@ class Request:
         """Every table that a step is given; first those that it returns."""
         return *carried(self.subject), *(name for name in ANCHORS if name in self.subject.inputs)
 
+    @property
+    def output(self) -> str:
+        """The table that is the estimate."""
+        return str(self.subject.options.get("output", "q"))
+
     def share(self, table: Array, replications: range) -> Array:
         """These replications' part of a table that was given for each or for all."""
         start = replications.start - self.replications.start
@@ -61,7 +64,9 @@ def carried(subject: Subject) -> tuple[str, ...]:
     return "q", *subject.state
 
 
-def scheduled(update: Any, steps: Any, recenter: Any, stepsize: Any, anchor: Any) -> Algorithm:
+def scheduled(
+    update: Function | Algorithm, steps: Any, recenter: Any, stepsize: Any, anchor: Any
+) -> Algorithm:
     """The algorithm that an update makes with a schedule. An algorithm brings its own."""
     if not isinstance(update, Algorithm):
         update = Algorithm(name_of(update), update, _epochs(steps, recenter))
@@ -157,7 +162,7 @@ def marks(checkpoints: int | Sequence[int] | None, steps: int) -> tuple[int, ...
     if checkpoints is None:
         return ()
     if not np.ndim(checkpoints):
-        count = min(whole("checkpoints", checkpoints), max(steps, 1))
+        count = min(whole("checkpoints", checkpoints, most=10**6), max(steps, 1))
         return tuple(sorted({round(steps ** (1 - n / max(count - 1, 1))) for n in range(count)}))
     listed = [whole("A checkpoint", step, 0) for step in np.asarray(checkpoints).tolist()]
     if listed != sorted(set(listed)) or max(listed, default=0) > steps:
@@ -165,35 +170,12 @@ def marks(checkpoints: int | Sequence[int] | None, steps: int) -> tuple[int, ...
     return tuple(listed)
 
 
-@dataclass(frozen=True)
-class StepSizes:
-    """A function of `k` and `gamma`, or a number, as a function of an array of k."""
+def dtype_of(mdp: MDP) -> type:
+    return object if is_exact(mdp.r) else float
 
-    rule: Function | float
-    gamma: Any
-    exact: bool
 
-    def __post_init__(self) -> None:
-        if callable(self.rule):
-            declared = parameters_of(self.rule).items()
-            needed = {name for name, p in declared if p.default is p.empty}
-            if needed - {"k", "gamma"}:
-                raise InvalidInput(f"stepsize may name k and gamma, not {', '.join(needed)}.")
-        self(np.arange(1, 2))
-
-    def __call__(self, ks: Array) -> Array:
-        rule = self.rule
-        if rule is rescaled_linear:
-            lams = rescaled_linear(ks, self.gamma)
-        elif callable(rule):
-            lams = [call(rule, {"k": k, "gamma": self.gamma}) for k in ks.tolist()]
-        else:
-            lams = [rule] * len(ks)
-        lams = numbers("stepsize", lams)
-        if lams.shape != ks.shape:
-            raise InvalidInput("stepsize must be one number, or a function that gives one.")
-        finite = np.isfinite(lams.astype(float))
-        if not finite.all():
-            at = finite.argmin()
-            raise InvalidInput(f"stepsize is {lams[at]} at k={ks[at]}, not a finite number.")
-        return np.array([*map(fraction, lams)]) if self.exact else lams.astype(float)
+def in_numbers_of(mdp: MDP, value: Any) -> Any:
+    """A real parameter as a float or a Fraction, as the model's numbers are."""
+    if isinstance(value, Integral) or not isinstance(value, Real):
+        return value
+    return fraction(value) if is_exact(mdp.r) and math.isfinite(value) else float(value)

@@ -1,5 +1,6 @@
 """The generative model: matrix samples one at a time, and the frequencies in N of them at once."""
 
+import math
 from collections.abc import Iterator
 from fractions import Fraction
 from numbers import Integral
@@ -10,7 +11,7 @@ import numpy as np
 from vrcheck.algorithms.estimators import Empirical
 from vrcheck.algorithms.learning import EXACT
 from vrcheck.errors import InvalidInput
-from vrcheck.mdp.arrays import Array, is_exact
+from vrcheck.mdp.arrays import Array, is_exact, require_finite
 from vrcheck.mdp.model import MDP
 from vrcheck.simulate import streams
 
@@ -22,33 +23,42 @@ PIECE = 2**18  # positive entries handled at once, which bounds the temporary ar
 class Sampler:
     """A kernel's positive entries, checked. Row s·A + a has those from `starts[row]` to the next.
 
-    A 64-bit word selects the last entry of its row whose cut it reaches.
+    A 64-bit word selects the last entry of its row whose cut it exceeds. A cut is 2⁶⁴ times the
+    probability of the entries before it, with the successor in the bits below `bit`. That bit is
+    set in words and clear in cuts, so that there are no ties and every word exceeds the first cut.
     """
 
     def __init__(self, mdp: MDP) -> None:
         if not isinstance(mdp, MDP):
             raise InvalidInput(f"mdp must be a discounted vr.MDP, not {type(mdp).__name__}.")
-        self.mdp = mdp
+        self.mdp, r = mdp, mdp.r
+        given = mdp.P.shape if mdp.csr is None else mdp.csr.shape
+        if r.ndim != 2 or not r.size or given not in ((*r.shape, len(r)), (r.size, len(r))):
+            raise InvalidInput(f"The shapes of mdp.P, {given}, and mdp.r, {r.shape}, do not match.")
+        require_finite("mdp.r", r)
         starts, successors, self.weights = mdp.successors()
         self.starts, self.successors = starts.astype(np.int64), successors.astype(np.int32)
-        self.probabilities = np.asarray(self.weights, float)
+        self.probabilities = np.ascontiguousarray(self.weights, float)
         self.lengths = np.diff(self.starts)
         self._check()
         self.width = int(self.lengths.max())
         # A call to NumPy costs more than a small model's multinomials, so replications share calls.
         self.group = max(1, GROUP // len(self.successors))
         self._pieces = list(_pieces(self.lengths))
-        self.cuts = np.zeros(len(self.successors), np.uint64)
-        for at in self._rows():
+        self.bit = 1 << (len(mdp.r) - 1).bit_length()
+        self.cuts = self.successors.astype(np.uint64)
+        for at in self.rows():
             below = self.probabilities[at[:, :-1]].cumsum(axis=1)
-            self.cuts[at[:, 1:]] = np.minimum(below, np.nextafter(1, 0)) * 2.0**64
+            scaled = (np.minimum(below, np.nextafter(1, 0)) * 2.0**64).astype(np.uint64)
+            self.cuts[at[:, 1:]] |= scaled & ~np.uint64(2 * self.bit - 1)
 
     def pick(self, words: Array) -> Array:
         """The matrix samples that (..., S·A) words select, by bisection."""
         at, last = np.broadcast_to(self.starts[:-1], words.shape), self.starts[1:] - 1
-        for stride in strides(self.width):
-            probe = np.minimum(at + stride, last)
-            at = np.where(self.cuts[probe] <= words, probe, at)
+        words = words | np.uint64(self.bit)
+        for level in reversed(range((self.width - 1).bit_length())):
+            probe = np.minimum(at + (1 << level), last)
+            at = np.where(self.cuts[probe] < words, probe, at)
         return self.successors[at].astype(np.intp).reshape(*words.shape[:-1], *self.mdp.r.shape)
 
     def samples(self, bits: np.random.BitGenerator) -> Iterator[Array]:
@@ -61,7 +71,7 @@ class Sampler:
         """`size` times, the share of n matrix samples that each entry got: a multinomial a row."""
         n = sample_size(n)
         counts = np.empty((size, len(self.successors)))
-        for at in self._rows():
+        for at in self.rows():
             p = self.probabilities[at]
             counts[:, at] = rng.multinomial(n, p / p.sum(axis=1, keepdims=True), (size, len(at)))
         if is_exact(self.weights):
@@ -94,7 +104,7 @@ class Sampler:
         rows = type(mdp.csr)((weights, self.successors, self.starts), mdp.csr.shape)
         return MDP(rows, mdp.r, mdp.gamma, states=mdp.states, actions=mdp.actions)
 
-    def _rows(self) -> Iterator[Array]:
+    def rows(self) -> Iterator[Array]:
         """The positions of every row's entries, as matrices."""
         for rows, length in self._pieces:
             yield self.starts[rows, None] + np.arange(length)
@@ -102,8 +112,6 @@ class Sampler:
     def _check(self) -> None:
         """A model may have been edited since it was made, and the kernel checks no bounds."""
         r, p = self.mdp.r, self.probabilities
-        if np.ndim(r) != 2 or not r.size or self.mdp.rows.shape != (r.size, len(r)):
-            raise InvalidInput("mdp.P and mdp.r no longer have shapes (S, A, S) and (S, A).")
         wrong = self.lengths < 1
         if not wrong.any():
             first = self.starts[:-1]
@@ -115,24 +123,21 @@ class Sampler:
             raise InvalidInput(f"mdp.P at {place} is not a probability distribution.")
 
 
-def strides(width: int) -> list[int]:
-    """The steps of a bisection over at most `width` entries."""
-    return [1 << bit for bit in reversed(range((width - 1).bit_length()))]
-
-
 def sample_size(n: Any) -> int:
-    n = whole("The number of samples to average", n)
-    if n > MAX_SAMPLES:
+    size = whole("The number of samples to average", n)
+    if size > MAX_SAMPLES:
         raise InvalidInput(
-            f"Cannot average {n:,} samples: past {MAX_SAMPLES:.0e} NumPy's multinomial is inexact."
+            f"Cannot average {size:,} samples: past 1e13 NumPy's multinomial is inexact."
         )
-    return n
+    return size
 
 
-def whole(name: str, n: Any, least: int = 1) -> int:
+def whole(name: str, n: Any, least: int = 1, most: float = math.inf) -> int:
     """A count, which may be written 1e6."""
     if not (isinstance(n, Integral) or (isinstance(n, float) and n.is_integer())) or int(n) < least:
         raise InvalidInput(f"{name} must be a whole number ≥ {least}, not {n!r}.")
+    if int(n) > most:
+        raise InvalidInput(f"{name} must be at most {most:,}, not {n:,}.")
     return int(n)
 
 

@@ -1,13 +1,23 @@
 """Pickles that carry the user's own code, which a worker may find edited, or not at all."""
 
+import marshal
+import os
 import site
 import sys
 import sysconfig
 from contextlib import ExitStack
-from types import ModuleType
+from io import BytesIO
+from types import CodeType, ModuleType
 from typing import Any
 
-_INSTALLED = (sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages())
+_INSTALLED = tuple(
+    os.path.join(folder, "")
+    for folder in (
+        sysconfig.get_path("stdlib"),
+        *site.getsitepackages(),
+        site.getusersitepackages(),
+    )
+)
 
 
 def is_local(module: ModuleType | None) -> bool:
@@ -26,10 +36,17 @@ def local_modules() -> list[ModuleType]:
 def pickled(value: Any, by_value: list[ModuleType]) -> bytes:
     import cloudpickle
 
+    class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+        def reducer_override(self, x: Any) -> Any:
+            if isinstance(x, CodeType):  # cloudpickle would drop its file, which messages name
+                return marshal.loads, (marshal.dumps(x),)
+            return super().reducer_override(x)
+
     already = cloudpickle.list_registry_pickle_by_value()
     with ExitStack() as registered:
         for module in by_value:
             if module.__name__ not in already:
                 cloudpickle.register_pickle_by_value(module)
                 registered.callback(cloudpickle.unregister_pickle_by_value, module)
-        return bytes(cloudpickle.dumps(value))
+        Pickler(file := BytesIO()).dump(value)
+        return file.getvalue()
