@@ -1,6 +1,6 @@
 """What the schedules cost, in matrix samples, with every rounding counted."""
 
-from sympy import Ge, Rational, log, sqrt
+from sympy import Ge, Le, Rational, log, sqrt
 
 from vrcheck.bounds import symbols as v
 from vrcheck.bounds import vrql
@@ -17,6 +17,7 @@ from .refining import eq9
 from .weights import tangent
 
 ratio = Quantity("ratio", "R", such_that=[v.it > 0])
+few = Le(2 ** (M - 1), ratio)
 
 
 @derivation(
@@ -24,7 +25,7 @@ ratio = Quantity("ratio", "R", such_that=[v.it > 0])
         "vrql.cost",
         v.cost(),
         65 * M * L / h**3 + Rational(16, 3) * c2 * ratio**2 * L / h**2,
-        [2 ** (M - 1) <= ratio, c1 <= 64],
+        [few, c1 <= 64],
     )
 )
 def cost(d: Derivation) -> Fact:
@@ -42,7 +43,7 @@ def cost(d: Derivation) -> Fact:
     length = (v.cost() - recentering(M)) / M
     rounded = d.side("K is rounded up", length <= v.least_length + 1)
     steps = d.step("the rounding costs little", length + 1 <= 65 * L / h**3, rounded, h**3 <= 1)
-    last = d.step("the last epoch", 4**M <= 4 * ratio**2)
+    last = d.step("the last epoch", Le(4**M, 4 * ratio**2))
     return d.step("the cost", d.bound.relation, summed(M), steps, last)
 
 
@@ -73,9 +74,7 @@ def cor1_error(d: Derivation) -> Fact:
     return d.step("enough epochs", d.bound.relation, d.cite(thm1, {m: M}))
 
 
-@derivation(
-    Bound("vrql.cor1.epochs", 65 * M, 188 * log(ratio), [2 ** (M - 1) <= ratio, ratio >= 2])
-)
+@derivation(Bound("vrql.cor1.epochs", 65 * M, 188 * log(ratio), [few, ratio >= 2]))
 def epochs(d: Derivation) -> Fact:
     logs = [
         d.step("logarithms", n * log(2) <= log(ratio), 1 * tangent(d, 2**n / ratio))
@@ -87,9 +86,9 @@ def epochs(d: Derivation) -> Fact:
 @derivation(vrql.COR1, also=[cor1_error])
 def cor1(d: Derivation) -> Fact:
     double = d.side("ε is small", b0 / eps >= 2)
-    few = d.cite(epochs, {ratio: b0 / eps}, double)
+    counted = d.cite(epochs, {ratio: b0 / eps}, double)
     return d.step(
-        "the cost", d.bound.relation, 1 * _priced(d, b0 / eps, 18), L / h**3 * few, double
+        "the cost", d.bound.relation, 1 * _priced(d, b0 / eps, 18), L / h**3 * counted, double
     )
 
 

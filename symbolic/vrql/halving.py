@@ -1,4 +1,4 @@
-"""Theorem 1: each epoch halves the error. The constraint on c₁ and c₂ arises here, and is solved."""
+"""Theorem 1: each epoch halves the error. The constraint on c₁ and c₂ is found and solved."""
 
 import sympy
 from sympy import E, Eq, Ge, Rational, log, sqrt

@@ -52,9 +52,9 @@ def second_moment(mdp: Any, q: Table, follow: Any = _follow, variance: Any = _va
     return equal(variance(mdp, q), mdp.gamma**2 * (follow(mdp, q, q**2) - follow(mdp, q, q) ** 2))
 
 
-contraction = _premise("vrql.contraction.sampled", backups.sampled_contraction)
+contraction = _premise("vrql.contraction.sampled", backups.contraction)
 noiseless_zero = _premise("vrql.noiseless.zero", backups.noiseless_zero)
-noiseless = _premise("vrql.noiseless", backups.noiseless_constants)
+noiseless = _premise("vrql.noiseless", backups.noiseless)
 contraction_of_mean = _premise("vrql.contraction.mean", mean_contraction)
 backup = _premise("vrql.greedy.backup", follows_greedy)
 best = _premise("vrql.greedy.best", greedy_is_best)

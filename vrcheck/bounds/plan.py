@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any
 
@@ -87,7 +87,8 @@ def bound(
 
     problem = _problem(mdp, gamma, pairs, r_max)
     planner = {"q-learning": _q_learning, "vrql": _vrql, "two-phase": _two_phase}[algorithm]
-    return planner(problem, delta, eps, None if budget is None else int(budget), schedule)
+    plan = planner(problem, delta, eps, None if budget is None else int(budget), schedule)
+    return plan if mdp is None else replace(plan, notes=(*plan.notes, *mdp.notes))
 
 
 def _problem(mdp: MDP | None, gamma: Number, pairs: int | None, r_max: Number) -> Problem:

@@ -77,11 +77,14 @@ class Chain(Check):
     example: Mapping[str, Any] = field(default_factory=dict)  # helps to meet the hypotheses
 
     def run(self, settings: Settings) -> Evidence:
-        return self._evidence(self.outcome)
+        return self.evidence(self.outcome)
 
     def replay(self, saved: Mapping[str, Any]) -> Evidence:
+        return self.evidence(self.replayed(saved))
+
+    def replayed(self, saved: Mapping[str, Any]) -> Derivation | Broken:
         steps = saved.get("steps")
-        return self._evidence(self.follow(Replay(steps if isinstance(steps, Mapping) else {})))
+        return self.follow(Replay(steps if isinstance(steps, Mapping) else {}))
 
     @cached_property
     def outcome(self) -> Derivation | Broken:
@@ -120,7 +123,7 @@ class Chain(Check):
             raise Broken(name, f"its events differ with {text(bound.jointly)}")
         add_up(d, "the failure probability", conclusion, bound.failure)
 
-    def _evidence(self, d: Derivation | Broken) -> Evidence:
+    def evidence(self, d: Derivation | Broken) -> Evidence:
         data: dict[str, Any] = {"latex": self.bound.latex, "assumptions": glossary(self.bound)}
         if isinstance(d, Broken):
             details = ("step", d.step), ("because", d.why)

@@ -215,7 +215,7 @@ class Proof:
         return fact
 
     def _in_range(self, name: str, atom: Expr) -> None:
-        """A term has its range where its arguments fit, once that range follows from its meaning."""
+        """A term has its range where its arguments fit, once that follows from its meaning."""
         named = head(atom)
         if named is None or self.ledger.has(atom):
             return
