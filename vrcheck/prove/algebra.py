@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from functools import lru_cache
 
+from vrcheck.prove.tactics import Budget
 from vrcheck.prove.terms import (
     BINDERS,
     INDICATORS,
@@ -19,6 +20,7 @@ from vrcheck.prove.terms import (
     poly,
 )
 
+HIGHEST = 100  # the degree past which nothing is expanded
 COMPOUND = ("step", "larger", "inverse", "sqrt", "log", "exp")
 
 
@@ -107,7 +109,7 @@ def monomial_over(m: Monomial, divisor: Monomial) -> Monomial:
     return monomial([*((x, n) for x, n in left if n), *((x, -n) for x, n in lower.items())])
 
 
-def division(p: Poly, f: Poly, x: Atom) -> tuple[int, Poly, Poly]:
+def division(p: Poly, f: Poly, x: Atom, budget: Budget) -> tuple[int, Poly, Poly]:
     """n, Q and R with aⁿ·p = Q·f + R, where a is the leading coefficient of f in x.
 
     n is 0 if a is one term, and divides the terms of p that are of high enough degree.
@@ -115,7 +117,8 @@ def division(p: Poly, f: Poly, x: Atom) -> tuple[int, Poly, Poly]:
     top = degree(f, x)
     lead = coefficients(f, x)[top]
     n, quotient = 0, ZERO
-    while (highest := degree(p, x)) >= top:
+    while top <= (highest := degree(p, x)) <= HIGHEST * top:
+        budget.spend(1 + len(p.terms) // 2)
         high = coefficients(p, x)[highest] * power(x, highest - top)
         share = over(high, *next(iter(lead)))
         if len(lead.terms) > 1 or len(share.terms) < len(high.terms):
@@ -160,7 +163,7 @@ def factors(p: Poly) -> tuple[Fraction, list[tuple[Poly, int]]]:
     """A number, and irreducible factors with their multiplicities. No exponent may be negative."""
     steps = {x: Fraction(1, grain(p, x).denominator) for x in p.atoms}
     exponents = {tuple(int(dict(m).get(x, 0) / g) for x, g in steps.items()): c for m, c in p}
-    if not 2 <= max(map(sum, exponents)) <= 200:
+    if not 2 <= max(map(sum, exponents)) <= HIGHEST:
         return Fraction(1), [(p, 1)]
     from flint import fmpq, fmpq_mpoly_ctx
 

@@ -140,6 +140,7 @@ def tangents(p: Poly, x: Atom) -> Iterator[Poly]:
         logs = Poly((m, c) for m, c in p if len(m) == 1 and m[0][0].op == "log" and m[0][1] == 1)
         points = [poly(x), logs * Fraction(1, logs.terms.get(((x, 1),), 1))]
         points += [poly(x) - poly(y) for y in p.atoms if y.op == "log"]
+        points += [poly(x) * (grain(p, y) % 1) for y in p.atoms]
     elif x.op == "exp" and not log_argument(x):
         points = [log(growth) for growth in exponentials(p) if x in growth.atoms]
     for z in dict.fromkeys(filter(None, points)):

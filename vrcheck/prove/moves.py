@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from vrcheck.prove import analysis
 from vrcheck.prove.algebra import (
     COMPOUND,
+    HIGHEST,
     bernstein,
     coefficients,
     degree,
@@ -90,8 +91,7 @@ def eliminated(signs: Signs, goal: Literal, x: Atom, fact: Theorem, depth: int) 
     p, f = goal.poly, fact.poly
     if not 0 < degree(f, x) <= degree(p, x):
         return None
-    n, quotient, rest = division(p, f, x)
-    signs.budget.spend(2 + len(rest.terms) + len(quotient.terms))
+    n, quotient, rest = division(p, f, x, signs.budget)
     factor = evident(ONE)
     if n:
         lead = coefficients(f, x)[degree(f, x)]
@@ -103,7 +103,7 @@ def eliminated(signs: Signs, goal: Literal, x: Atom, fact: Theorem, depth: int) 
         return None
     products = [(rest, evident(ONE)), (quotient, fact)]
     while not n and degree(quotient, x) >= degree(f, x):  # go on, to an expansion in powers of f
-        again, higher, lower = division(quotient, f, x)
+        again, higher, lower = division(quotient, f, x, signs.budget)
         if again or not higher or any(signs.samples.refute(Literal(c)) for c in (higher, lower)):
             break
         products[-1:] = [(lower, products[-1][1]), (higher, times(products[-1][1], fact))]
@@ -172,7 +172,7 @@ def completed(signs: Signs, goal: Literal, x: Atom, depth: int) -> Theorem | Non
 def boxed(signs: Signs, goal: Literal, x: Atom, depth: int) -> Attempts:
     """Expand in Bernstein's basis between two numbers; with one unknown, halve the interval."""
     p = goal.poly
-    if degree(p, x) < 2 or grain(p, x).denominator > 1:
+    if not 2 <= degree(p, x) <= HIGHEST // 4 or grain(p, x).denominator > 1:
         return
     ends: dict[bool, list[tuple[Fraction, Theorem]]] = {True: [], False: []}
     for fact in bounds(signs, x, Fraction(1)):

@@ -26,6 +26,7 @@ from vrcheck.prove.terms import (
 Pairs = tuple[tuple[Atom, Atom], ...]
 
 
+@lru_cache(1 << 12)
 def content(*polys: Poly, keep: Atom | None = None) -> tuple[Poly, Poly]:
     """A positive factor of all the terms, in which `keep` does not occur, and its reciprocal."""
     terms = [(dict(m), c) for p in polys for m, c in p]

@@ -10,10 +10,7 @@ from fractions import Fraction
 from functools import cache
 from typing import TypeVar
 
-from flint import fmpq
-
 from vrcheck.prove.algebra import (
-    COMPOUND,
     exactly_over,
     factors,
     is_scalar,
@@ -86,10 +83,6 @@ class Parameters:
             groups.setdefault(unknown, []).append((tuple(f for f in m if self.has(f[0])), c))
         return {unknown: Poly(terms) for unknown, terms in groups.items()}
 
-    def at_point(self, p: Poly) -> dict[Monomial, fmpq]:
-        values = {unknown: self.value(c) for unknown, c in self.linear(p).items()}
-        return {m: fmpq(c.numerator, c.denominator) for m, c in values.items() if c}
-
     def holds(self, literal: Literal) -> Theorem:
         """A proof of something true at the point; failing that, it is assumed as a guess."""
         found = self.signs.prove(literal, 5)
@@ -103,7 +96,7 @@ class Parameters:
 
     def absurdity(self, rows: Sequence[Theorem]) -> Theorem:
         """Weigh rows that conflict at the point so that they conflict for all the parameters."""
-        rows = [self.cleared(row) for row in rows]
+        rows = [self.signs.simplified(row, only=self.has) for row in rows]  # no denominators
         weights = self.weights([self.linear(row.poly) for row in rows])
         if self.value(weights[0]) < 0:
             weights = [-w for w in weights]
@@ -122,16 +115,12 @@ class Parameters:
             absurd = plus(total, denial)
             return absurd if absurd.absurd else plus(total, self.guess(~total.literal))
         if not total.literal.strict:  # the weight of a strict row may vanish
-            n = [row.literal.strict for row in rows].index(True)
+            n = max(range(len(rows)), key=lambda n: rows[n].literal.strict)
             proved[n] = self.guess(Literal(weights[n], True))
             total = plus(*map(times, proved, rows))
+        if not total.literal.strict:
+            raise Unprovable("the rows conflict only by accident")
         return plus(total, self.holds(Literal(-total.poly)))
-
-    def cleared(self, row: Theorem) -> Theorem:
-        """The row without denominators and other parameters that are defined from the rest."""
-        if any(x.op in COMPOUND and self.has(x) for x in row.poly.atoms):
-            return self.signs.simplified(row, only=self.has)
-        return row
 
     def weights(self, rows: Sequence[Linear]) -> list[Poly]:
         """Gaussian elimination of the unknowns, simplest pivots first, down to one row."""

@@ -24,11 +24,20 @@ FUNCTIONS: Mapping[str, Callable[..., Values]] = {
 }
 
 
+# Near 0 these are off by more than their own size suggests. From the sizes of their operands:
+NOISE: Mapping[str, Callable[..., Values]] = {
+    "larger": np.maximum,
+    "sqrt": lambda size: 30 * np.sqrt(size),
+    "log": np.ones_like,
+}
+
+
 class Samples:
     def __init__(self, facts: Sequence[Literal]) -> None:
         self.rng = np.random.default_rng(0)
         self.chosen: dict[Atom, Values] = {}
         self.computed: dict[Atom, Values] = {}
+        self.noise: dict[Atom, Values] = {}
         self.uses = Counter(x for fact in facts for x in leaves(fact.poly))
         with np.errstate(all="ignore"):
             for sweep in range(SWEEPS):
@@ -68,16 +77,21 @@ class Samples:
         value, size = np.zeros(POINTS), np.zeros(POINTS)
         for m, c in p:
             term = np.float64(c) if abs(c) < 1e300 else np.nan
+            spread = abs(term)
             for x, n in m:
-                term = term * (self.of(x) if n == 1 else self.of(x) ** float(n))
+                factor = self.of(x) if n == 1 else self.of(x) ** float(n)
+                term, spread = term * factor, spread * (abs(factor) + self.noise.get(x, 0))
             value += term
-            size += abs(term)
+            size += spread
         return value, size
 
     def of(self, x: Atom) -> Values:
         if x.op in COMPOUND:
             if x not in self.computed:
-                values = FUNCTIONS[x.op](*(self.measure(arg)[0] for arg in x.args))
+                operands, sizes = zip(*map(self.measure, x.args), strict=True)
+                values = FUNCTIONS[x.op](*operands)
+                if x.op in NOISE:
+                    self.noise[x] = NOISE[x.op](*sizes)
                 lost = ~np.isfinite(values) | ((x.op == "exp") & (values < 1e-100))
                 self.computed[x] = np.where(lost, np.nan, values)
             return self.computed[x]

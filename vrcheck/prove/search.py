@@ -19,11 +19,11 @@ SPLITS = 3
 WORK = 60_000  # about two seconds
 
 
-def prove(statement: Statement) -> dict[str, Any] | None:
+def prove(statement: Statement, work: int = WORK) -> dict[str, Any] | None:
     """A certificate that `checker.accepts` takes, or None if the search gives up."""
     try:
         hypotheses, goals = lowered(statement)
-        search = Search(statement, hypotheses)
+        search = Search(statement, hypotheses, Budget(work))
         return certificate(statement, [search.refutation(goal) for goal in goals])
     except (Unprovable, RecursionError):
         return None
@@ -34,8 +34,8 @@ def is_scalar_clause(clause: Clause) -> bool:
 
 
 class Search:
-    def __init__(self, statement: Statement, hypotheses: Sequence[Clause]) -> None:
-        self.hypotheses, self.budget = hypotheses, Budget(WORK)
+    def __init__(self, statement: Statement, hypotheses: Sequence[Clause], budget: Budget) -> None:
+        self.hypotheses, self.budget = hypotheses, budget
         numbers = [n for n, clause in enumerate(hypotheses) if is_scalar_clause(clause)]
         instances = [of_hypothesis(hypotheses, n) for n in numbers]
         self.signs = Signs(
@@ -63,6 +63,8 @@ class Search:
         """An absurdity, from the negations of the goal's literals."""
         if is_scalar_clause(goal) and (found := by_signs(self.signs, goal, self.open)):
             return found
+        if all(map(is_scalar_clause, (goal, *self.hypotheses))):
+            raise Unprovable("no proof was found")
         return self.by_tableau(self.signs, goal, SPLITS)
 
     def by_tableau(self, signs: Signs, goal: Clause, splits: int) -> Theorem:

@@ -8,6 +8,7 @@ from functools import cached_property
 from vrcheck.prove import moves
 from vrcheck.prove.algebra import coefficients, degree, division, leaves, log_argument, within
 from vrcheck.prove.axioms import is_whole
+from vrcheck.prove.linear import summed_facts
 from vrcheck.prove.normal import content
 from vrcheck.prove.rules import Instance, Theorem, assume, of_axiom, resolve
 from vrcheck.prove.samples import Samples
@@ -60,8 +61,21 @@ class Signs:
         return self.branches[literal]
 
     def prove(self, literal: Literal, deepest: int = DEPTHS[-1]) -> Theorem | None:
-        found = (self.show(*literal, depth) for depth in DEPTHS if depth <= deepest)
-        return next(filter(None, found), None)
+        for depth in (depth for depth in DEPTHS if depth <= deepest):
+            if found := self.show(*literal, depth):
+                return found
+            if depth == DEPTHS[0] and self.samples.refute(literal):
+                break
+            if depth == DEPTHS[0] and (found := summed_facts(literal, self.as_given, self.budget)):
+                return found
+        return None
+
+    @cached_property
+    def as_given(self) -> list[Theorem]:
+        """The facts before any rewriting, and the bounds on their maxima."""
+        maxima = [x.args for x in within(t.poly for t in self.given) if x.op == "larger"]
+        pairs = [pair for a, b in maxima for pair in ((a, b), (b, a))]
+        return [*self.given, *(by_axiom("larger_bound", *pair) for pair in pairs)]
 
     def contradiction(self, deepest: int = DEPTHS[-1]) -> Theorem | None:
         """Refute one of the latest facts from the others."""
@@ -93,9 +107,12 @@ class Signs:
 
     def show(self, p: Poly, strict: bool, depth: int) -> Theorem | None:
         """That p ≥ 0, or p > 0 if strict, in at most `depth` nested moves."""
+        self.budget.spend(2 + len(p.terms))
         if Literal(p, strict).evident:
             return evident(p)
-        if Literal(-p, not strict).evident:
+        if not p.atoms:
+            return None
+        if self.failed.get(Literal(p, strict), -1) >= depth:
             return None
         scale, shrink = content(p)
         if scale != ONE:
@@ -105,9 +122,8 @@ class Signs:
         literal, known = Literal(p, strict), self.proved.get(p)
         if known and known.literal.strict >= strict:
             return known
-        if literal in self.active or self.failed.get(literal, -1) >= depth:
+        if literal in self.active:
             return None
-        self.budget.spend(2 + len(p.terms))
         if self.samples.refute(literal):
             self.failed[literal] = DEPTHS[-1]
             return None
@@ -145,8 +161,7 @@ class Signs:
             equation = self.equation(x) if x in p.atoms and only(x) else None
             if equation and degree(p, x) >= (top := degree(equation.poly, x)):
                 lead = coefficients(equation.poly, x)[top]
-                n, quotient, rest = division(p, equation.poly, x)
-                self.budget.spend(len(rest.terms))
+                n, quotient, rest = division(p, equation.poly, x, self.budget)
                 if not quotient:
                     continue
                 if n == 0:
@@ -158,6 +173,7 @@ class Signs:
 
     def simplified(self, fact: Theorem, only: Filter = bool) -> Theorem:
         """An equivalent fact, in the form that goals take."""
+        self.prepare()
         while True:
             if rewriting := self.rewriting(fact.poly, only):
                 factor, quotient, equation, _ = rewriting
@@ -216,11 +232,18 @@ class Signs:
                 self.solve(fact, weak[-fact.poly])
         undecided = [x for x, equation in self.equations.items() if not equation]
         self.forget(undecided)
-        for fact in list(self.facts):
+        for fact in [*self.facts, *self.as_given[len(given) :]]:
             self.learn(fact)
-        for x in within(t.poly for t in given):
-            for a, b in (x.args, x.args[::-1]) if x.op == "larger" else ():
-                self.learn(by_axiom("larger_bound", a, b))
+        self.release()
+
+    def release(self) -> None:
+        """A bound on a maximum is a bound on both of its arguments."""
+        for fact in self.facts:
+            for x in fact.poly.atoms:
+                weight = -coefficients(fact.poly, x)[degree(fact.poly, x)]
+                if x.op == "larger" and degree(fact.poly, x) == 1 and weight.sign:
+                    for pair in x.args, x.args[::-1]:
+                        self.learn(plus(fact, times(by_axiom("larger_bound", *pair), by=weight)))
 
     def forget(self, undecided: Sequence[Atom]) -> None:
         self.failed.clear()

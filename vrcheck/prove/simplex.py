@@ -7,11 +7,21 @@ from collections.abc import Hashable, Mapping
 
 from flint import fmpq
 
+from vrcheck.prove.terms import Monomial, Rational
+
 Row = dict[int, fmpq]
+Form = Mapping[Monomial, fmpq]  # monomials are the unknowns, but () has the constant term
+
+
+MARGIN = fmpq(1, 10**30)  # by which a strict row must hold
+
+
+def exact(x: Rational) -> fmpq:
+    return fmpq(x.numerator, x.denominator)
 
 
 class Simplex:
-    """Each row is a variable too, equal to its linear form, and has a lower bound while in force."""
+    """Each row is a variable too, equal to its form, and has a lower bound while in force."""
 
     def __init__(self) -> None:
         self.numbers: dict[Hashable, int] = {}
@@ -26,20 +36,28 @@ class Simplex:
             self.values.append(fmpq())
         return self.numbers[name]
 
-    def row(self, name: Hashable, form: Mapping[int, fmpq]) -> int:
+    def require(self, name: Hashable, form: Form, strict: bool) -> int:
+        """Put a row in force, and give its number."""
         if name not in self.numbers:
             row: Row = {}
-            for x, c in form.items():
+            for x, c in [(self.variable(m), c) for m, c in form.items() if m]:
                 add(row, self.basic.get(x, {x: fmpq(1)}), c)
             self.basic[self.variable(name)] = row
-            self.values[-1] = self.value(form)
+            self.values[-1] = self.value(form) - form.get((), 0)
+        self.bounds[self.numbers[name]] = MARGIN * strict - form.get((), 0)
         return self.numbers[name]
 
-    def value(self, form: Mapping[int, fmpq]) -> fmpq:
-        return sum((c * self.values[x] for x, c in form.items()), fmpq())
+    def value(self, form: Form) -> fmpq:
+        """At the present point, where an unknown that is in no row is 0."""
+        terms = (c * self.values[self.numbers[m]] for m, c in form.items() if m in self.numbers)
+        return sum(terms, form.get((), fmpq()))
 
-    def conflict(self) -> list[int] | None:
-        """Move to a point within the bounds, or give a minimal set of rows that has none."""
+    def meets(self, form: Form, strict: bool) -> bool:
+        return bool(self.value(form) >= MARGIN * strict)
+
+    def conflict(self) -> Row | None:
+        """Move to a point within the bounds, or weigh a minimal set of rows that has none."""
+        self.work = 0
         while short := [x for x, low in self.bounds.items() if self.values[x] < low]:
             x = min(short, key=lambda x: (x in self.basic, x))
             if x not in self.basic:
@@ -52,8 +70,8 @@ class Simplex:
                 if c > 0 or y not in self.bounds or self.values[y] > self.bounds[y]
             ]
             if not movable:
-                return [x, *row]
-            # An unbounded variable never leaves the basis; among the rest, Bland's rule ends cycles.
+                return {x: fmpq(1), **{y: -c for y, c in row.items()}}
+            # An unbounded variable never leaves the basis, and Bland's rule ends other cycles.
             y = min(movable, key=lambda y: (y in self.bounds, y))
             self.shift(y, (self.bounds[x] - self.values[x]) / row[y])
             self.pivot(x, y)

@@ -6,16 +6,13 @@ A point that meets the rows so far shows which case to take next, and which axio
 from collections.abc import Sequence
 from functools import cache
 
-from flint import fmpq
-
 from vrcheck.prove.instances import Instances
 from vrcheck.prove.parameters import Parameters
 from vrcheck.prove.rules import Instance, Theorem, assume, resolve
-from vrcheck.prove.simplex import Simplex
+from vrcheck.prove.simplex import Form, Simplex, exact
 from vrcheck.prove.tactics import evident
-from vrcheck.prove.terms import Literal, Unprovable, poly, sign_of
+from vrcheck.prove.terms import Literal, Poly, Unprovable, poly, sign_of
 
-MARGIN = fmpq(1, 10**30)  # by which a strict row must hold
 ROUNDS = 24
 
 
@@ -40,22 +37,19 @@ class Tableau:
         self.learned: list[Theorem] = []
         self.form = cache(self._form)
 
-    def _form(self, literal: Literal) -> tuple[dict[int, fmpq], fmpq]:
-        """A linear form, and the least value at which the literal holds."""
-        self.budget.spend(len(literal.poly.terms))
-        row = self.parameters.at_point(literal.poly)
-        least = MARGIN * literal.strict - row.pop((), 0)
-        return {self.simplex.variable(m): c for m, c in row.items()}, least
+    def _form(self, p: Poly) -> Form:
+        self.budget.spend(len(p.terms))
+        values = {m: self.parameters.value(c) for m, c in self.parameters.linear(p).items()}
+        return {m: exact(c) for m, c in values.items() if c}
 
     def holds(self, literal: Literal) -> bool:
-        form, least = self.form(literal)
-        return self.simplex.value(form) >= least and not (~literal).evident
+        return (
+            self.simplex.meets(self.form(literal.poly), literal.strict) and not (~literal).evident
+        )
 
     def enforce(self, fact: Theorem) -> None:
-        form, least = self.form(fact.literal)
-        row = self.simplex.row(fact.literal, form)
+        row = self.simplex.require(fact.literal, self.form(fact.poly), fact.literal.strict)
         self.facts.setdefault(row, fact)
-        self.simplex.bounds[row] = least
         for m in self.parameters.linear(fact.poly):
             if m and sign_of(m) and poly(m) != fact.poly:
                 self.enforce(evident(poly(m)))
@@ -74,7 +68,6 @@ class Tableau:
     def conflict(self) -> Theorem | None:
         rows = self.simplex.conflict()
         self.budget.spend(1 + self.simplex.work // 20)
-        self.simplex.work = 0
         return self.parameters.absurdity([self.facts[row] for row in rows]) if rows else None
 
     def branch(self, instances: Instances) -> Theorem:

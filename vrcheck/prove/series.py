@@ -1,0 +1,110 @@
+"""Whether a series of step sizes converges, by comparison with a p-series or a geometric one."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import islice, product
+from typing import Any
+
+from vrcheck.inputs.domain import Input
+from vrcheck.prove.checker import accepts
+from vrcheck.prove.growth import (
+    Comparison,
+    comparisons,
+    depends_on_k,
+    seems_to_diverge,
+    value,
+    with_inputs,
+)
+from vrcheck.prove.search import prove
+from vrcheck.trace import formula
+from vrcheck.trace.graph import Node, Statement, walk
+from vrcheck.trace.symbol import Symbol, apply, lift, symbol
+
+Values = Mapping[str, Any]
+
+WORK = 4_000  # for each comparison that is tried
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """A step size, over the whole domain or with its parameters fixed."""
+
+    step: Symbol
+    domain: Mapping[str, Input]  # of k, and of the parameters that are not fixed
+
+    @classmethod
+    def of(cls, step: Node, domain: Mapping[str, Input]) -> Schedule:
+        names = ["k", *(x.value for x in walk([step]) if x.op == "input")]
+        return cls(Symbol(step), {name: domain[name] for name in names})
+
+    def fixed(self, values: Values) -> Schedule:
+        return Schedule(with_inputs(self.step.node, values), {"k": self.domain["k"]})
+
+    def points(self) -> Iterator[Values]:
+        """Some values of the parameters: the middle of their ranges first, and then the ends."""
+        names = [name for name in self.domain if name != "k"]
+        for values in islice(product(*(landmarks(self.domain[name]) for name in names)), 81):
+            yield dict(zip(names, values, strict=True))
+
+    def options(self, exponent: int, diverges: bool) -> list[Comparison]:
+        first = int(self.domain["k"].low)
+        return list(comparisons(self.step.node, first, next(self.points()), exponent, diverges))
+
+    def statement(self, exponent: int, diverges: bool, comparison: Comparison) -> Statement:
+        """A p-series converges just if p > 1, and a geometric one if its terms shrink."""
+        series, k = comparison.series, symbol("k", dtype="int")
+        assert not any(map(depends_on_k, series))
+        flat, p = apply("equal", series.rate, 0), apply("multiply", series.decay, exponent)
+        if diverges:
+            goals = [flat, p <= 1, apply("less", 0, series.scale), series.at(k) <= self.step]
+        else:
+            geometric = apply("less", series.rate, 0) & (p == 0)
+            goals = [geometric | (flat & (p > 1)), abs(self.step) <= series.at(k)]
+        given = [k >= comparison.start]
+        for name, wanted in self.domain.items():
+            given += wanted.conditions(symbol(name, dtype=wanted.dtype))
+        return Statement(tuple(map(lift, given)), tuple(map(lift, goals)))
+
+    def proof(self, exponent: int, diverges: bool) -> Values | None:
+        """That the sum of the steps, each to the exponent, diverges; or that it converges."""
+        if any(seems_to_diverge(self.step.node, x, exponent) != diverges for x in self.points()):
+            return None
+        for number, comparison in enumerate(self.options(exponent, diverges)):
+            if found := prove(self.statement(exponent, diverges, comparison), WORK):
+                return {"comparison": number, "proof": found}
+        return None
+
+    def comparison(self, exponent: int, diverges: bool, saved: Values) -> str | None:
+        """The comparison in words, if the checker accepts its proof."""
+        chosen = self.options(exponent, diverges)[saved["comparison"]]
+        if not accepts(self.statement(exponent, diverges, chosen), saved["proof"]):
+            return None
+        series = chosen.series
+        shape = (
+            f"exp({text(series.rate)}·k)"
+            if value(series.rate, next(self.points()))
+            else f"k^−({text(series.decay)})"
+        )
+        return f"{'λ_k ≥' if diverges else '|λ_k| ≤'} c·{shape} for k ≥ {chosen.start}"
+
+
+def text(x: Any) -> str:
+    return (
+        formula.text(lift(x))
+        if any(y.op == "input" for y in walk([lift(x)]))
+        else f"{value(x, {}):.6g}"
+    )
+
+
+def landmarks(wanted: Input) -> list[Fraction]:
+    """Numbers in a range. Its ends mean their shortest decimals, as they do in a proof."""
+    low = Fraction(str(wanted.low)) if wanted.low > -math.inf else None
+    high = Fraction(str(wanted.high)) if wanted.high < math.inf else None
+    low = min(high or 0, Fraction(0)) - 4 if low is None else low
+    high = max(low, Fraction(0)) + 4 if high is None else high
+    middle = Fraction((low + high) // 2) if wanted.dtype == "int" else (low + high) / 2
+    return [middle, *[low] * (not wanted.open_low), *[high] * (not wanted.open_high)]
