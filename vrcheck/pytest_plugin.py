@@ -64,7 +64,7 @@ class ClaimItem(pytest.Item):
     def reportinfo(self) -> tuple[Path, int, str]:
         code = getattr(self.entry.subject and self.entry.subject.function, "__code__", None)
         here = code is not None and Path(code.co_filename) == self.path
-        return self.path, code.co_firstlineno - 1 if code and here else 0, self.name
+        return self.path, code.co_firstlineno - 1 if code and here else 0, f"{self.name} (vrcheck)"
 
 
 def _items(parent: pytest.Collector, run: Run, entries: Sequence[Entry]) -> list[ClaimItem]:

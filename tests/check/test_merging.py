@@ -57,9 +57,10 @@ def test_claims_that_rest_on_each_other_are_unknown_whichever_comes_first():
 
 
 def test_a_missing_premise_is_named():
-    [result] = check(claim("a.x", says("proved", "a.nothing")))
+    [result] = check(claim("a.x", says("proved", "a.nothing", certificate={})))
     assert (result.verdict, result.ok) == ("unknown", False)
-    assert "a.nothing" in result.notes[0]
+    assert "a.nothing" in result.summary
+    assert result.certificate is None
 
 
 @pytest.mark.parametrize("verdict", ["refuted", "proved", "tested", "unknown"])

@@ -1,12 +1,12 @@
 """How the findings about a claim, and the results of its premises, make one result."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 
 from vrcheck.check.entries import Entry, Headline
 from vrcheck.check.result import Finding, Result
-from vrcheck.claims.evidence import Verdict
+from vrcheck.claims.evidence import Evidence, Verdict
 
 HOLDING = (Verdict.PROVED, Verdict.DERIVED, Verdict.TESTED, Verdict.CITED)
 ORDER = (*HOLDING, Verdict.UNKNOWN, Verdict.REFUTED)  # from the best news to the worst
@@ -76,13 +76,19 @@ def _standing(finding: Finding, premises: Mapping[str, Result | str]) -> _Standi
     for id in map(finding.entry.cited, evidence.premises):
         premise = premises[id]
         if isinstance(premise, str):
-            return _Standing(finding, Verdict.UNKNOWN, f"its premise {id} {premise}")
+            return _withdrawn(finding, f"its premise {id} {premise}")
         if premise.verdict not in HOLDING:
-            return _Standing(finding, Verdict.UNKNOWN, f"its premise {id} is {premise.verdict}")
+            return _withdrawn(finding, f"its premise {id} is {premise.verdict}")
         word = "rests on" if premise.verdict is Verdict.DERIVED else "is conditional on"
         note = f"it {word} {id}, which is {premise.verdict}"
         standings.append(_Standing(finding, premise.verdict, note))
     return min(standings, key=_weakest_first)
+
+
+def _withdrawn(finding: Finding, why: str) -> _Standing:
+    """Steps and certificates that rest on nothing must not be shown or saved as if they held."""
+    evidence = Evidence(Verdict.UNKNOWN, why, premises=finding.evidence.premises)
+    return _Standing(replace(finding, evidence=evidence), Verdict.UNKNOWN)
 
 
 def _objection(entry: Entry, account: Sequence[_Standing], require: Verdict | None) -> str | None:

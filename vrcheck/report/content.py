@@ -36,7 +36,7 @@ MEANINGS = {
     Verdict.UNKNOWN: "Could not be checked.",
 }
 # θ_k, θ_{k+1}, r_max and h^{3/2}, but not a word such as my_step.
-SCRIPT = re.compile(r"(?<![A-Za-z]{2})([_^])(?:\{([^{}]*)\}|(max|\d+|[^\W_](?![A-Za-z]{2})))")
+SCRIPT = r"(?<![A-Za-z]{2})([_^])(?:\{([^{}]*)\}|(max|\d+|[^\W_](?![A-Za-z]{2})))"
 
 
 def document(
@@ -93,14 +93,17 @@ def _docstring(result: Result) -> list[Paragraph]:
 
 
 def _line(result: Result, text: str) -> Line:
-    """The catalogue writes subscripts with an underscore. A user's text is left as it is."""
-    if not result.findings[0].entry.in_catalogue:
+    """Our statements write subscripts with an underscore. A user's text is left as it is."""
+    entry = result.findings[0].entry
+    if not (entry.in_catalogue or entry.address.theorem):
         return [text]
+    name = rf"(?<!\w){re.escape(entry.subject.name)}(?!\w)|" if entry.subject else ""
     line: list[Inline] = []
     end = 0
-    for found in SCRIPT.finditer(text):
-        line += [text[end : found.start()], Script(found[2] or found[3] or "", found[1] == "^")]
-        end = found.end()
+    for found in re.finditer(name + SCRIPT, text):
+        if found[1]:
+            line += [text[end : found.start()], Script(found[2] or found[3] or "", found[1] == "^")]
+            end = found.end()
     return [*line, text[end:]]
 
 
@@ -146,9 +149,9 @@ class _Writer:
 
     def _evidence(self, result: Result, evidence: Evidence) -> Iterator[Block]:
         data = evidence.data
-        rows: list[tuple[str, Line | Formula]] = [
-            (evidence.verdict.value, _line(result, evidence.summary))
-        ]
+        rows: list[tuple[str, Line | Formula]] = []
+        if evidence.summary:
+            rows.append((evidence.verdict.value, _line(result, evidence.summary)))
         formulas = iter(data.get("formulas", ()))
         for label, text in evidence.details:
             latex = label == "formula" and next(formulas, None)
@@ -160,7 +163,8 @@ class _Writer:
         if (figures := data.get("figures")) and not evidence.details:  # those say them in words
             numbers = ", ".join(f"{name} {value:.4g}" for name, value in figures.items())
             rows.append(("figures", _line(result, numbers)))
-        yield Fields(rows)
+        if rows:
+            yield Fields(rows)
         if steps := data.get("steps"):
             yield Steps([self._step(result, step) for step in steps])
         for curve in data.get("curves", ()):

@@ -38,7 +38,7 @@ PREAMBLE = r"""\documentclass[10pt]{article}
 \newsavebox{\measured}
 \newcommand{\formula}[1]{\sbox{\measured}{$\displaystyle #1$}\leavevmode
   \ifdim\wd\measured>1.35\linewidth $\displaystyle #1$%
-  \else\ifdim\wd\measured>\linewidth \resizebox{\linewidth}{!}{\usebox{\measured}}%
+  \else\ifdim\wd\measured>0.99\linewidth \resizebox{0.99\linewidth}{!}{\usebox{\measured}}%
   \else \usebox{\measured}\fi\fi}
 \begin{document}
 """

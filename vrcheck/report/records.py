@@ -59,7 +59,7 @@ def as_junit(results: Sequence[Result], skipped: Sequence[str] = ()) -> str:
         if result.ok:
             said = SubElement(case, "system-out")
         else:
-            message = printable(f"{result.verdict}: {result.summary}")
+            message = printable(f"{result.verdict}: {result.summary or result.statement}")
             said = SubElement(case, "failure", type=result.verdict.value, message=message)
         said.text = table([result])
     for id in skipped:
