@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from vrcheck.algorithms.operators import Operator, Table, sup_norm
+from vrcheck.algorithms.operators import Operator, Table
 from vrcheck.claims.law import law
 from vrcheck.claims.relation import Relation, at_most, equal
 
@@ -17,12 +17,10 @@ def fixed_point(f: Any, q_star: Table) -> Relation:
 
 
 @law(kinds=["operator"], provable=False, floats=True, effort=0.2)
-def same_policy(f: Any, mdp: Any, q: Table, q_star: Table, code: Any) -> Iterator[Relation]:
+def same_policy(f: Any, q: Table, q_star: Table, code: Any) -> Iterator[Relation]:
     """Where iterating f settles, the row maxima are V* and the greedy actions are optimal."""
-    settled = code.settle(f, q)
+    settled, slack = code.settle(f, q)
     v, v_star = settled.max(axis=1), q_star.max(axis=1)
-    # A residual at rounding level leaves this much error, even if f moves a thousandth of T's way.
-    slack = 2**10 * code.rounding(sup_norm(settled))
     yield at_most(abs(v - v_star), slack, "the row maxima of a fixed point of f are V*")
     loss = np.where(settled == v[:, None], v_star[:, None] - q_star, 0)
     yield at_most(loss, slack, "the greedy actions of a fixed point of f lose nothing under θ*")

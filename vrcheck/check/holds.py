@@ -46,12 +46,14 @@ def run(holds: Holds, settings: Settings) -> Evidence:
         except Untraceable as why:
             return replace(tested, details=(("untraced", str(why)),))
 
-        from vrcheck.prove.search import prove  # z3 is needed only from here on
-        from vrcheck.prove.witness import candidates
+        from vrcheck.prove.search import prove
 
         certificate = prove(statement)
         if certificate is not None and (evidence := certified(problem, statement, certificate)):
             return replace(evidence, data={**evidence.data, "search": tested.summary})
+
+        from vrcheck.prove.witness import candidates  # which imports z3
+
         unproved = replace(tested, details=(("unproved", "no proof was found"),))
         return search.through(search.filled(candidates(statement))) or unproved
 

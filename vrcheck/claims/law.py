@@ -6,7 +6,7 @@ import inspect
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, overload
 
 from vrcheck.claims.claim import Check
 from vrcheck.claims.subject import Function, Ranges, Subject, name_of, parameters_of
@@ -52,6 +52,10 @@ class Procedure(Law):
         return made
 
 
+@overload
+def law(function: Function, /, **options: Any) -> Law: ...
+@overload
+def law(**options: Any) -> Callable[[Function], Law]: ...
 def law(function: Function | None = None, /, **options: Any) -> Any:
     """Mark a function as a law: `@vr.law`, or with the fields of `Law` as options."""
     return Law(function, **options) if function else lambda function: Law(function, **options)

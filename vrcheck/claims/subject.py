@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import inspect
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, update_wrapper
 from numbers import Real
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, overload
 
 from vrcheck.errors import InvalidInput
 from vrcheck.trace.wrapper import Wrapper
@@ -28,6 +28,10 @@ class Kind:
     options: tuple[str, ...] = ()  # of its decorator, beside `claims` and `ranges`
     required: tuple[str, ...] = ()  # the options that must be given
 
+    @overload
+    def __call__(self, function: Function, /, **options: Any) -> Subject: ...
+    @overload
+    def __call__(self, **options: Any) -> Callable[[Function], Subject]: ...
     def __call__(self, function: Function | None = None, /, **options: Any) -> Any:
         """Mark a function as a subject: `@vr.operator` or `@vr.operator(claims=[...])`."""
         if function is None:
@@ -93,7 +97,7 @@ class Subject(Wrapper):
         varied = self.kind.inputs + self.state + self.parameters
         return {name: p.default for name, p in self.declared.items() if name not in varied}
 
-    def _problems(self) -> Any:
+    def _problems(self) -> Iterator[str]:
         kind, options = self.kind, self.options
         for option in options.keys() - set(kind.options):
             choices = ", ".join(("claims", "ranges", *kind.options))

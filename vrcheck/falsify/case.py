@@ -71,7 +71,10 @@ class Case(dict[str, Any]):
             if name in ("S", "A"):
                 continue
             wanted = domain.get(name, DRAW)
-            if np.shape(x) != tuple(self[axis] for axis in wanted.axes) or not np.isfinite(x).all():
+            if (
+                np.shape(x) != tuple(self[str(axis)] for axis in wanted.axes)
+                or not np.isfinite(x).all()
+            ):
                 return False
             conditions = wanted.conditions(x)
             if wanted.dtype in ("S", "A"):

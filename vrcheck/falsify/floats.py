@@ -42,7 +42,7 @@ class Problem:
 
 
 def largest(x: Any) -> Any:
-    return abs(x).max() if isinstance(x, np.ndarray) else abs(x)
+    return np.abs(x).max() if isinstance(x, np.ndarray | list | tuple) else abs(x)
 
 
 class Concrete(World):
@@ -109,9 +109,8 @@ class Concrete(World):
         """The subject's results as arrays, if they have the shapes of its kind."""
         assert self.subject is not None
         shape = self.case.shape
-        allowed = {"stepsize": [()], "solver": [shape, shape[:1]]}.get(
-            self.subject.kind.name, [shape]
-        )
+        shapes: dict[str, list[Any]] = {"stepsize": [()], "solver": [shape, shape[:1]]}
+        allowed = shapes.get(self.subject.kind.name, [shape])
         if len(returned) != 1 + len(self.subject.state):
             raise Broken(f"it must return the tables ({', '.join(('q', *self.subject.state))})")
         results = tuple(map(np.asarray, returned))
@@ -142,7 +141,7 @@ class Floats(Concrete):
         return self.case[name]
 
     def wide_slack(self, *sides: Any) -> float:
-        """A bound for code that cannot be seen into, which may add 1, scale or sum a long series."""
+        """A bound for code that cannot be seen into, which may add 1, scale or sum a series."""
         sizes = [
             abs(x) for x in self.parameters.values() if isinstance(x, float) and 0 < abs(x) < 1e300
         ]
@@ -151,9 +150,9 @@ class Floats(Concrete):
 
     def solve(self, mdp: Any) -> Table:
         if mdp is not self.mdp:
-            return self.noted(solve(mdp))
+            return self.noted(solve(mdp, tolerance=0))
         if self.case.q_star is None:
-            self.case.q_star = solve(mdp)
+            self.case.q_star = solve(mdp, tolerance=0)
         return self.noted(self.case.q_star.copy())
 
     def resolvent(self, mdp: Any, policy: Any, x: Table) -> Table:

@@ -9,19 +9,21 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 from vrcheck.falsify.case import Case
 from vrcheck.inputs.domain import TABLES, Domain, Input
-from vrcheck.trace.graph import KERNEL, TABLE
+from vrcheck.trace.graph import KERNEL
 
 Shape = tuple[int, int]
+Choice = TypeVar("Choice")
 
 # How many cases of each class of shapes a law gets by default.
 COUNTS = {"tiny": 200, "small": 170, "medium": 36, "large": 8, "marked": 8}
 LARGE = [(130, 2), (2, 130), (33, 33), (260, 1), (3, 300), (101, 24), (520, 1), (70, 3)]
+LARGEST_PARAMETER = 200  # above its least value, if an integer: it may count a loop's turns
 SCALES = (
     0,
     1e-100,
@@ -50,7 +52,7 @@ class Generator:
     domain: Domain
     seed: int
     marks: Sequence[float] = ()
-    largest_count: int = 10**6  # of k and the like, over which code may loop
+    largest_count: int = 10**6  # of k, over which code may loop
     made: dict[tuple[str, int], Case] = field(default_factory=dict)
 
     def cases(self, effort: float) -> Iterator[Case]:
@@ -76,7 +78,7 @@ class Generator:
     def one_in(self, n: float) -> bool:
         return bool(self.rng.random() * n < 1)
 
-    def pick(self, choices: Sequence[Any]) -> Any:
+    def pick(self, choices: Sequence[Choice]) -> Choice:
         return choices[int(self.rng.random() * len(choices))]
 
     def shape(self, name: str, n: int) -> Shape:
@@ -97,7 +99,7 @@ class Generator:
         return 1.0 if self.one_in(2.5) else float(10 ** self.rng.uniform(-3, 3))
 
     def case(self, shape: Shape, fixed: Any = (), scale: float | None = None) -> Case:
-        size = dict(zip(TABLE, shape, strict=True))
+        size: dict[Any, int] = {"S": shape[0], "A": shape[1]}
         if scale is None:  # large cases are few, so most keep to ordinary values
             scale = 1.0 if min(shape) * max(shape) > 100 and not self.one_in(4) else self.scale()
         alike = not self.one_in(5)
@@ -117,7 +119,9 @@ class Generator:
                 width = self.domain["q"].high - self.domain["q"].low
                 case[name] = float(self.pick((1, -1, self.rng.normal())) * min(own or 1, width / 4))
             else:
-                case[name] = self.count(wanted) if wanted.dtype == "int" else self.number(wanted)
+                case[name] = (
+                    self.count(name, wanted) if wanted.dtype == "int" else self.number(wanted)
+                )
         self.relate(case, bool(fixed))
         for x in case.values():
             if isinstance(x, np.ndarray) and not fixed:
@@ -134,8 +138,10 @@ class Generator:
         def discounted(q: Any) -> Any:
             return case["gamma"] * (case["P"] @ q.max(axis=1))
 
-        if self.one_in(5) and not fixed:
-            fit("r", self.near(case["q"]) - discounted(case["q"]))
+        if self.one_in(3.5) and not fixed:
+            fit(
+                "r", (case["q"] if self.one_in(2) else self.near(case["q"])) - discounted(case["q"])
+            )
         if self.one_in(3):
             fit("T_anchor", case["r"] + discounted(case["anchor"]))
         fit("q_above", case["q"] + abs(case["q_above"] - case["q"]))
@@ -204,7 +210,7 @@ class Generator:
             successors = self.rng.integers(S, size=(S, A, 1 + style % 3))
             np.put_along_axis(weights, successors, self.rng.random(successors.shape), axis=2)
         if style == 3:  # ties
-            weights = 1.0 * (weights > 0)
+            weights = np.sign(weights)
         elif style in (4, 5):  # rare successors
             rare = weights < weights.max(axis=2, keepdims=True)
             weights[rare] *= 10 ** self.rng.uniform(-13, -2)
@@ -231,9 +237,9 @@ class Generator:
                 return float(x)
         return (low + high) / 2 if high - low < math.inf else min(max(1.0, low + 1), high - 1)
 
-    def count(self, wanted: Input) -> int:
+    def count(self, name: str, wanted: Input) -> int:
         low = wanted.low if wanted.low > -math.inf else min(wanted.high, 0) - 100
-        high = min(wanted.high, low + self.largest_count)
+        high = min(wanted.high, low + (self.largest_count if name == "k" else LARGEST_PARAMETER))
         if self.marks and self.one_in(3):
             n = round(self.pick(self.marks)) * self.pick((1, 1, 2)) + self.pick((-1, 0, 0, 1))
         elif self.one_in(6):

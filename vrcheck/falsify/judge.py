@@ -9,10 +9,14 @@ from __future__ import annotations
 
 import math
 import sys
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from vrcheck.claims.law import Law
+from vrcheck.claims.relation import Relation, equal
 from vrcheck.errors import InvalidInput
 from vrcheck.falsify.case import Case
 from vrcheck.falsify.floats import Floats, Problem, largest
@@ -42,10 +46,10 @@ class Trial(Floats):
         except (Vacuous, InvalidInput):
             raise
         except Exception as error:  # in the law's own lines
-            broken = Broken.by(error)
-            if broken.arithmetic or self.strained:
+            raised = Broken.by(error)
+            if raised.arithmetic or self.strained:
                 raise Vacuous from None
-            raise InvalidInput(f"the law {self.problem.law.name} raised {broken}") from error
+            raise InvalidInput(f"the law {self.problem.law.name} raised {raised}") from error
 
     def compare(self, wide: bool) -> Violation | None:
         for relation in self.relations(self.problem.law):
@@ -66,6 +70,10 @@ class Trial(Floats):
         return None
 
 
+def defined(f: Any) -> Relation:
+    return equal(0 * f(), 0)
+
+
 def judge(problem: Problem, case: Case, entries: int = QUICK_ENTRIES) -> Violation | None:
     """Raises Vacuous."""
     seen = Trial(problem, case).run()
@@ -73,6 +81,10 @@ def judge(problem: Problem, case: Case, entries: int = QUICK_ENTRIES) -> Violati
 
 
 def confirm(problem: Problem, case: Case, seen: Violation, entries: int) -> Violation | None:
+    if problem.law.floats and seen.broken and seen.broken.arithmetic:
+        with suppress(Vacuous):  # it counts if the value is undefined over the reals too
+            return seen if judge(replace(problem, law=Law(defined)), case, entries) else None
+        return None
     if problem.law.floats or (seen.broken and not seen.broken.arithmetic):
         return seen
     if case.entries <= entries:
@@ -116,11 +128,11 @@ def wide_run(problem: Problem, case: Case) -> Violation | None:
     tables = case.tables(problem.domain)
     size = max((largest(case[name]) for name in tables), default=0)
     grid = 2.0 ** (math.frexp(size)[1] - 44)
-    snapped = case.but({name: np.rint(case[name] / grid) * grid for name in tables})
+    snapped = case.but({name: np.rint(case[name] / grid) * grid for name in tables if name != "r"})
     trial = Trial(problem, snapped if snapped.fits(problem.domain) else case)
     called: set[Any] = set()
     outer = sys.getprofile()
-    sys.setprofile(lambda frame, event, function: event == "c_call" and called.add(id(function)))
+    sys.setprofile(lambda frame, event, x: called.add(id(x)) if event == "c_call" else None)
     try:
         found = trial.run(wide=True)
     except Vacuous:

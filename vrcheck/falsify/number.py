@@ -82,6 +82,9 @@ class Exact(Fraction):
     sqrt, exp, log = map(_analytic, ("sqrt", "exp", "log"))
     expm1, log1p, tanh = map(_analytic, ("expm1", "log1p", "tanh"))
 
+    def rint(self) -> Exact:
+        return Exact(round(self))
+
     def __float__(self) -> float:
         raise Inexact
 

@@ -58,7 +58,7 @@ class Violation:
 
 def excess(relation: Relation) -> Any:
     """By how much each entry fails."""
-    difference = relation.left - relation.right
+    difference = np.asarray(relation.left) - np.asarray(relation.right)
     return abs(difference) if relation.sign == "=" else difference
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,9 @@ from vrcheck.falsify.case import Case
 from vrcheck.falsify.floats import Floats, largest
 from vrcheck.falsify.outcome import Broken, Inexact
 from vrcheck.falsify.settle import settle
+from vrcheck.inputs.domain import Input
 from vrcheck.mdp.model import MDP
+from vrcheck.trace.graph import KERNEL
 from vrcheck.trace.rounding import rounded
 
 Arguments = dict[str, Any]
@@ -21,6 +24,21 @@ Results = tuple[Any, ...]
 Change = Callable[[Any], Any]
 
 EXACT_ENTRIES = {"traced": 3000, "called": 40}  # of the kernel; beyond, exact values cost too much
+
+
+def another(case: Case, name: str, wanted: Input | None) -> Any:
+    x = case[name]
+    if wanted is None:  # a draw
+        first, last = case.successor(0), case.successor(case.support[0] - 1)
+        return np.where(x == first, last, first)
+    if wanted.axes == KERNEL:  # every draw stays possible
+        return (x + np.roll(x, 1, axis=2)) / 2
+    if wanted.dtype in ("S", "A"):
+        return (x + 1) % case[wanted.dtype]
+    if wanted.axes:
+        return np.clip(x[::-1, ::-1] + (largest(x) or 1) / 2, wanted.low, wanted.high)
+    moved = (x + 1, x - 1) if wanted.dtype == "int" else (x / 2, x + 0.25, x * 1.01, x * 0.99)
+    return next((y for y in moved if y != x and all(wanted.conditions(y))), x)
 
 
 class Probe:
@@ -40,7 +58,7 @@ class Probe:
 
     def arguments(
         self, tables: Change | None = None, each: Change | None = None, **given: Any
-    ) -> Any:
+    ) -> Arguments:
         """Fresh inputs. `tables` changes those that hold values, and `each` every array."""
         made = self.world.arguments(self.world.inputs, given)
         for name, x in made.items():
@@ -50,9 +68,14 @@ class Probe:
                 made[name] = x.replace(P=each(x.P), r=each(x.r))
         return made
 
-    def redrawn(self, arguments: Arguments) -> Arguments:
-        """The same objects, but with `draw` starting over."""
-        return arguments | self.world.arguments(arguments.keys() & {"draw"})
+    def written_over(self, old: Arguments) -> Arguments:
+        """This case's inputs, held in the very arrays and MDP of an earlier call."""
+        new = self.arguments()
+        for name, x in self.arrays(new).items():
+            self.arrays(old)[name][...] = x
+        if "mdp" in old:
+            old["mdp"].gamma = new["mdp"].gamma
+        return new | {name: x for name, x in old.items() if isinstance(x, np.ndarray | MDP)}
 
     def arrays(self, arguments: Arguments) -> dict[str, Any]:
         found = {name: x for name, x in arguments.items() if isinstance(x, np.ndarray)}
@@ -79,15 +102,19 @@ class Probe:
     def rounding(self, *sides: Any) -> float:
         return self.world.wide_slack(*sides)
 
-    def settle(self, f: Callable[[Table], Table], start: Table) -> Table:
-        """A fixed point of f, at the scale of this MDP's values, where steps are not lost."""
+    def settle(self, f: Callable[[Table], Table], start: Table) -> tuple[Table, float]:
+        """A fixed point of f at the scale of this MDP's values, and how far off it may be."""
         mdp = self.world.mdp
         scale = max(largest(mdp.r), 1) / (1 - mdp.gamma)
         self.world.assume(scale < 1e6 and largest(start) < 1e3 * scale)
         met = len(self.world.met)
         settled = settle(f, start, 4 * scale, steps=40 if start.size < 100 else 15)
         del self.world.met[met:]  # the way there says nothing about the rounding here
-        return settled
+        trace, noise = self.world.problem.trace, 0
+        if trace is not None:
+            noise = rounded(trace.outputs[0], self.world.case.but({"q": settled})).error.max()
+        # So much is left by a residual at rounding level, if f goes a thousandth of T's way.
+        return settled, 2**10 * (self.rounding(largest(settled)) + noise / (1 - mdp.gamma))
 
     def changed(self, change: Change) -> Probe:
         """The same subject, on a case whose tables have been changed."""
@@ -97,9 +124,27 @@ class Probe:
             for name in case.tables(domain)
             if name != "c"
         }
-        other = Floats(self.world.problem, Case({**case, **made}, case.seed))
+        return self.but(made)
+
+    def but(self, changes: dict[str, Any]) -> Probe:
+        other = Floats(self.world.problem, self.world.case.but(changes))
         other.used, other.met = self.world.used, self.world.met
         return Probe(other)
+
+    @cached_property
+    def others(self) -> dict[str, Any]:
+        """Another value for each input that the subject has used."""
+        case, domain = self.world.case, self.world.domain
+        return {name: another(case, name, domain.get(name)) for name in self.world.used}
+
+    def neighbours(self) -> Iterator[tuple[str, Probe]]:
+        """Cases that differ from this one in a single input."""
+        for name, x in self.others.items():
+            if not np.array_equal(x, self.world.case[name]):
+                yield name, self.but({name: x})
+
+    def afar(self) -> Probe:
+        return self.but(self.others)
 
     def irregular(self) -> Probe:
         """Without ties, at which a change of rounding may rightly change a choice of action."""
@@ -118,7 +163,7 @@ class Probe:
         return made if all((x == np.rint(x)).all() for x in tables) else None
 
     def error(self, result: Table) -> tuple[Any, float]:
-        """The distance from the exact value, or a bound on it that is small enough; and its limit."""
+        """The distance from the exact value (0 if it is surely small), and its limit."""
         world, trace = self.world, self.world.problem.trace
         if world.case.entries > EXACT_ENTRIES["traced" if trace else "called"]:
             return 0, 0

@@ -30,8 +30,9 @@ def _generator(domain: tuple[tuple[str, Input], ...], *options: Any) -> Generato
 
 def generator(problem: Problem, seed: int) -> Generator:
     """Laws with one domain share their cases. Code that is not traced may loop k times."""
-    largest_count = 10**12 if problem.trace else 10**5
-    return _generator(tuple(problem.domain.items()), seed, marks(problem.subject), largest_count)
+    found = marks(problem.subject)
+    largest_count = 10**12 if problem.trace else int(min(max([25_000, *found]) * 4, 10**12))
+    return _generator(tuple(problem.domain.items()), seed, found, largest_count)
 
 
 class Search:
@@ -43,11 +44,13 @@ class Search:
     def through(self, cases: Iterable[Case], mdp: Any = None) -> Evidence | None:
         """The refutation, if one of the cases gives one. `mdp` is theirs, if they share one."""
         for case in cases:
-            trial = Trial(self.problem, case)
+            trial, noisy = Trial(self.problem, case), self.false_hits > PATIENCE
             try:
-                seen = trial.run(wide=self.false_hits > PATIENCE)
+                seen = trial.run(wide=noisy)
             except Vacuous:
                 continue
+            if seen and noisy and case.entries > QUICK_ENTRIES and not seen.broken:
+                continue  # floats have cried wolf too often to be worth a long exact run
             if seen and (evidence := self.refute(trial, seen)):
                 if mdp is not None and len(seen.entry) == 2:
                     where = "yours", f"it fails on the given MDP at {mdp.place(*seen.entry)}"

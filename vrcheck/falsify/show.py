@@ -52,7 +52,8 @@ def lines(found: Violation, statement: str, place: str) -> Sequence[tuple[str, s
         return ("needs", statement), ("got", str(found.broken))
     for digits in range(6, 18):
         left, right = (number(x, digits, found.exact) for x in (found.left, found.right))
-        if left != right or found.left == found.right:
+        apart = len({number(x, digits, exact=False) for x in (found.left, found.right)}) > 1
+        if apart or found.left == found.right:
             break
     needs = (found.relation.says or statement) + (f"   at {place}" if place else "")
     return ("needs", needs), ("got", f"{left} {NEGATIONS[found.relation.sign]} {right}")

@@ -24,7 +24,8 @@ def trace_subject(subject: Subject) -> Trace:
     world = Symbolic(subject, subject_domain(subject))
     with locating(), recording() as partial:
         outputs = pulse.watched(world.results)({})
-        if any(x.op == "input" and x.value not in world.domain for x in walk(outputs)):
-            raise Untraceable("it solves an MDP, which has no formula")
+    for x in walk(outputs):
+        if x.op == "input" and x.value not in world.domain:  # such as a solved MDP's optimum
+            raise Untraceable(f"the result depends on {x.value}, which has no formula")
     parameters = {name: key(name) for name in subject.parameters}
     return Trace(outputs, tuple(world.drawn.values()), tuple(dict.fromkeys(partial)), parameters)

@@ -194,7 +194,7 @@ class World(ABC):
         return self.mean(lambda: call(function, {name: offered(name) for name in names}))
 
     def f(self, *args: Any, **given: Any) -> Any:
-        """The subject, on the world's inputs but for those given. `state=` sets all further tables."""
+        """The subject, with the given inputs changed. `state=` sets all its further tables."""
         subject = self.subject
         assert subject is not None
         given.update(zip(POSITIONAL.get(subject.kind.name, ("q", "mdp")), args, strict=False))
@@ -219,7 +219,7 @@ class World(ABC):
                 return self.own(given[name])
             if name not in ("mdp", "T_hat", "next_state", "draw", "s_next", "r"):
                 return self.own(self.free(name))
-            mdp = given["mdp"] if "mdp" in given else self.mdp
+            mdp = given.get("mdp") or self.mdp
             if name == "mdp":
                 return self.own(mdp)
             if name == "r":

@@ -143,7 +143,7 @@ def midpoint(x: Any, scale: float) -> Fraction:
 
 
 def real_value(root: Node, inputs: Inputs, scale: float = 0) -> tuple[Any, bool]:
-    """An array of Fractions, and whether they are the value itself or only within ACCURACY of it."""
+    """An array of Fractions, and whether they are the value itself or only within ACCURACY."""
     for bits in PRECISIONS:
         try:
             with ctx.workprec(bits):

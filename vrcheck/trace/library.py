@@ -15,9 +15,12 @@ import numpy as np
 
 from vrcheck.trace import build
 from vrcheck.trace.graph import POINTWISE, Untraceable
-from vrcheck.trace.symbol import Substitute, Symbol, apply, array, axes_of, lift
+from vrcheck.trace.merged import Merged
+from vrcheck.trace.symbol import Substitute, Symbol, apply, array, axes_of, lift, symbol
 
 Function = Callable[..., Any]
+
+UNSET = "what np.empty held"  # an input that no trace may be left with
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +61,7 @@ class Stack:
 def wrap(x: Any) -> Any:
     if isinstance(x, list | tuple):
         return Stack(x)
-    return x if isinstance(x, Symbol | Stack) else Symbol(lift(x))
+    return x if isinstance(x, Symbol | Stack | Merged) else Symbol(lift(x))
 
 
 def method(name: str) -> Function:
@@ -235,6 +238,8 @@ NUMPY: dict[str, Function] = {
     "full": full,
     "zeros": lambda shape, dtype="float": full(shape, 0, dtype or "float"),
     "ones": lambda shape, dtype="float": full(shape, 1, dtype or "float"),
+    "empty": lambda shape, dtype="float": full(shape, symbol(UNSET), dtype or "float"),
+    "empty_like": lambda x, dtype=None: full_like(x, symbol(UNSET), dtype),
     "full_like": full_like,
     "zeros_like": lambda x, dtype=None: full_like(x, 0, dtype),
     "ones_like": lambda x, dtype=None: full_like(x, 1, dtype),
@@ -270,7 +275,8 @@ BUILTINS: dict[str, Function] = {
     "pow": lambda x, y: x**y,
 }
 # These see a symbol only through methods that it refuses or records.
-UNCHANGED = (abs, range, zip, enumerate, reversed, list, tuple, ValueError, AssertionError)
+UNCHANGED = (abs, range, zip, enumerate, reversed, list, tuple, partial, fold, ValueError)
+ANNOTATIONS = (Any, np.ndarray)  # which a nested function loads, and nothing can use
 DTYPES = {float: "real", np.float64: "real", int: "int", np.int64: "int", bool: "bool"}
 
 
@@ -280,6 +286,7 @@ def _substitutes(scipy: Any) -> dict[int, Any]:
     return {
         **{id(getattr(m, name)): Substitute(f) for m, table in tables for name, f in table.items()},
         **{id(kind): convert(dtype, kind) for kind, dtype in DTYPES.items()},
+        **{id(name): Substitute(lambda: lift(None)) for name in ANNOTATIONS},
         **{id(function): function for function in UNCHANGED},
     }
 

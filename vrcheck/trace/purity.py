@@ -61,8 +61,6 @@ WORDS = {
     "BINARY_OP": "%",
 }
 HINTS = {
-    "empty": "np.zeros",
-    "empty_like": "np.zeros_like",
     "norm": "abs(x).max()",
     "allclose": "np.where",
     "isclose": "==",

@@ -60,7 +60,8 @@ def error(x: Node, value: Any, xs: list[Any], es: list[Any]) -> Any:
     if x.op == "divide":
         return (es[0] + abs(value) * es[1]) / np.maximum(abs(xs[1]) - es[1], 0) + own + TINY
     if x.op in ANALYTIC:  # monotone in each operand; libraries are good to a few ulps
-        corners = product(*((v - e, v + e) for v, e in zip(xs, es, strict=True)))
+        floor = 0 if x.op == "sqrt" else -np.inf
+        corners = product(*((np.maximum(v - e, floor), v + e) for v, e in zip(xs, es, strict=True)))
         moved = np.max([abs(in_floats(x, *corner) - value) for corner in corners], axis=0)
         return 2 * moved + 8 * own + TINY
     if x.op == "sum":  # in any order

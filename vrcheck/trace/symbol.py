@@ -11,6 +11,7 @@ from typing import Any, NoReturn
 from vrcheck.trace import build, indexing
 from vrcheck.trace.evaluate import evaluate
 from vrcheck.trace.graph import Axes, Axis, Node, Untraceable, node, walk
+from vrcheck.trace.merged import Merged
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +64,10 @@ def _operators(op: str) -> tuple[Any, Any, Any]:
         x[...] = result
         return x
 
-    return (lambda x, y: apply(op, x, y)), (lambda x, y: apply(op, y, x)), in_place
+    def forward(x: Symbol, y: Any) -> Any:
+        return NotImplemented if isinstance(y, Merged) else apply(op, x, y)
+
+    return forward, lambda x, y: apply(op, y, x), in_place
 
 
 def _logic(op: str) -> Callable[..., Symbol]:
@@ -210,7 +214,7 @@ class Symbol:
                 result = apply(op, result, end)
         return result
 
-    def dot(self, other: Any) -> Symbol:
+    def dot(self, other: Any) -> Any:
         if len(lift(other).axes) > 2:
             raise Untraceable("dot with three axes on its right; use np.einsum")
         return self @ other
@@ -250,27 +254,27 @@ class Symbol:
             )
         return Symbol(build.view(self.node, [n for n in range(self.ndim) if n not in chosen]), self)
 
-    def reshape(self, *shape: Any) -> Symbol:
-        """Only axes of length 1 may come and go."""
-        shape = tuple(shape[0]) if isinstance(shape[0], tuple | list) else shape
-        wanted = [None if isinstance(n, int) and n == -1 else axes_of(n)[0] for n in shape]
+    def reshape(self, *shape: Any) -> Any:
+        """Axes of length 1 may come and go, and states and actions may merge for a while."""
+        lengths = [lift(n) for n in (shape[0] if isinstance(shape[0], tuple | list) else shape)]
         long = [n for n, axis in enumerate(self.node.axes) if axis != 1]
-        slots = [n for n, axis in enumerate(wanted) if axis != 1]
-        moved = dict(zip(slots, long, strict=False))
-        kept = all(wanted[to] in (None, self.node.axes[n]) for to, n in moved.items())
-        if len(slots) != len(long) or not kept:
-            raise Untraceable("states and actions are merged into one axis; keep them apart")
-        return Symbol(build.view(self.node, [moved.get(n) for n in range(len(wanted))]), self)
+        slots = [n for n, length in enumerate(lengths) if length is not lift(1)]
+        if len(slots) != len(long):
+            return Merged.of(self, lengths)
+        moved = dict(zip(slots, long, strict=True))
+        if any(lengths[to] not in (lift(-1), lift(self.shape[n])) for to, n in moved.items()):
+            raise Untraceable("this reshape mixes states and actions; use transpose")
+        return Symbol(build.view(self.node, [moved.get(n) for n in range(len(lengths))]), self)
 
-    def ravel(self) -> Symbol:
+    def ravel(self) -> Any:
         return self.reshape(-1)
 
-    def flatten(self) -> Symbol:
-        return self.ravel().copy()
+    def flatten(self) -> Any:
+        return self.copy().ravel()
 
 
 def array(x: Node) -> Symbol:
-    """A new array. One without axes passes for a number, yet can be edited, so it counts as shared."""
+    """A new array. One without axes can be edited, unlike a number, so it counts as shared."""
     return Symbol(x, None if x.axes else Symbol)
 
 
