@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Generator, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from types import ModuleType
@@ -72,6 +73,15 @@ def _items(parent: pytest.Collector, run: Run, entries: Sequence[Entry]) -> list
     return [ClaimItem.from_parent(parent, name=id, run=run, entry=once[id]) for id in once]
 
 
+@contextmanager
+def _collecting() -> Iterator[None]:
+    """Bad input is a collection error with one message."""
+    try:
+        yield
+    except InvalidInput as error:
+        raise pytest.Collector.CollectError(f"vrcheck: {error}") from None
+
+
 # Subjects and claims in test modules
 
 
@@ -80,10 +90,8 @@ def pytest_pycollect_makeitem(collector: pytest.Collector, name: str, obj: objec
     if not (isinstance(collector, pytest.Module) and _is_ours(obj)):
         return None
     if DEFINED not in collector.stash:
-        try:
+        with _collecting():
             collector.stash[DEFINED] = _defined(collector.obj, collector.config)
-        except InvalidInput as error:
-            raise collector.CollectError(f"vrcheck: {error}") from None
     run, entries = collector.stash[DEFINED]
     return _items(collector, run, entries.get(name, []))
 
@@ -135,7 +143,8 @@ class CatalogueFile(pytest.File):
         from vrcheck.check.run import Run
 
         if CATALOGUE not in self.config.stash:
-            self.config.stash[CATALOGUE] = Run([], _options(self.config))
+            with _collecting():
+                self.config.stash[CATALOGUE] = Run([], _options(self.config))
         entries = entries_of_module(str(_canonical_name(self.path)))
         return _items(self, self.config.stash[CATALOGUE], entries)
 

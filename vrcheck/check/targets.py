@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
 from os import PathLike, fspath
+from os.path import exists
 from pathlib import Path
 
 from vrcheck.check.entries import (
@@ -23,6 +24,7 @@ from vrcheck.claims.subject import Subject
 from vrcheck.errors import InvalidInput
 
 Target = str | PathLike[str] | Checkable
+NOT_A_FILE = "is not a Python file; a target is FILE.py, FILE.py::name or an id"
 MARK = "mark a function with @vr.operator, @vr.update or another decorator"
 
 
@@ -81,6 +83,8 @@ class _Shelf:
         entries = self._add(catalogue())
         if chosen := [entry for entry in entries if fnmatchcase(entry.id, text)]:
             return chosen
+        if exists(text) or exists(f"{text}.py"):
+            raise InvalidInput(f"{text} {NOT_A_FILE}")
         ids = [*(entry.id for entry in entries), *{f"{entry.owner}.*" for entry in entries}]
         raise InvalidInput(f"no claim matches {text!r}; {_choices(text, ids)}")
 
@@ -114,9 +118,7 @@ class _Shelf:
 
 def _python_file(file: str) -> Path:
     if not file.endswith(".py"):
-        raise InvalidInput(
-            f"{file} is not a Python file; a target is FILE.py, FILE.py::name or an id"
-        )
+        raise InvalidInput(f"{file} {NOT_A_FILE}")
     return Path(file).resolve()
 
 

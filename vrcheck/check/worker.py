@@ -8,6 +8,7 @@ import sys
 import time
 import traceback
 from dataclasses import dataclass, field, replace
+from importlib import import_module
 from mmap import mmap
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -71,7 +72,7 @@ def _die_with_parent(lifeline: int) -> None:
 
 def _warm_up() -> None:
     """Done while the parent is still reading its targets."""
-    import numpy  # noqa: F401
+    import_module("vrcheck.check.holds")
 
 
 class _Bench:

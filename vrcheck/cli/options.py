@@ -8,7 +8,7 @@ from typer import Argument, Option
 Targets = Annotated[
     list[str] | None,
     Argument(
-        metavar="[TARGET]...",
+        metavar="TARGET",
         help="FILE.py, FILE.py::name, or an id pattern such as 'vrql.*'. None: the catalogue.",
         show_default=False,
     ),

@@ -12,7 +12,7 @@ from vrcheck.cli import console
 from vrcheck.cli import options as option
 
 Files = Annotated[
-    list[Path], typer.Argument(metavar="FILE...", help="What --save wrote, or folders of it.")
+    list[Path], typer.Argument(metavar="FILE", help="What --save wrote, or folders of it.")
 ]
 Code = Annotated[
     Path | None, typer.Option(metavar="FILE.py", help="Where the subjects are, if they have moved.")
