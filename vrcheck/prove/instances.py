@@ -21,11 +21,14 @@ from vrcheck.prove.terms import Atom, Clause, Literal, Monomial, Poly, poly
 Wish = tuple[Monomial, bool]  # an unknown, and whether it is an upper bound that is wanted
 
 
+PATIENCE = 2  # rounds for which a maximum waits for entries to be named
+
+
 class Instances:
     """The clauses on offer in one branch."""
 
     def __init__(
-        self, hypotheses: Sequence[Clause], parameters: Parameters, start: Iterable[Literal]
+        self, hypotheses: Sequence[Clause], parameters: Parameters, start: Iterable[Poly]
     ) -> None:
         self.hypotheses, self.parameters = hypotheses, parameters
         self.pool: dict[Instance, int] = {}  # with the round in which each came
@@ -33,12 +36,13 @@ class Instances:
         self.wishes: dict[Wish, None] = {}
         self.rows: dict[Poly, None] = {}
         self.points: dict[Point, None] = {}
-        self.maxima: dict[Atom, None] = {}
+        self.maxima: dict[Atom, int] = {}  # with the round in which each was met
         self.witnesses: set[Atom] = set()  # the indices that axioms brought in
         self.tried: set[object] = set()
         self.rounds = 0
-        for literal in start:
-            self.follow(literal.poly, answered=())
+        self.choosy = True  # whether a row asks only for what it does not itself provide
+        for row in start:
+            self.follow(row, answered=())
 
     def copy(self) -> Instances:
         twin = copy.copy(self)
@@ -55,9 +59,8 @@ class Instances:
         for instance in list(self.waiting):
             row = next(filter(holds, instance.clause[::-1])).poly
             answered = [m for m, upper in self.wishes_of(row) if (m, not upper) in self.wishes]
-            if answered and (row, instance) not in self.tried:
-                self.tried.add((row, instance))
-                self.follow(row, answered)
+            if answered and self.first_time(row, self.choosy):
+                self.follow(row, answered if self.choosy else ())
                 followed = True
                 if len(instance.clause) == 1:
                     del self.waiting[instance]
@@ -65,7 +68,14 @@ class Instances:
             self.parameters.signs.budget.spend(sum(4 + len(x.poly.terms) for x in instance.clause))
             if instance not in self.pool and not any(map(self.idle, instance.clause)):
                 self.pool[instance], self.waiting[instance] = self.rounds, None
-        return followed or len(self.pool) > before
+        if (
+            followed
+            or len(self.pool) > before
+            or self.rounds <= max(self.maxima.values(), default=0) + PATIENCE
+        ):
+            return True
+        self.waiting, choosy, self.choosy = dict.fromkeys(self.pool), self.choosy, False
+        return choosy
 
     def idle(self, literal: Literal) -> bool:
         """Whether it holds whatever the tables are."""
@@ -87,7 +97,7 @@ class Instances:
     def notice(self, atoms: Iterable[Atom]) -> None:
         for x in within(map(poly, atoms)):
             if x.op == "max":
-                self.maxima[x] = None
+                self.maxima.setdefault(x, self.rounds)
             self.points.update(dict.fromkeys(points_of(x)))
 
     def first_time(self, *key: object) -> bool:
@@ -105,9 +115,13 @@ class Instances:
             if index not in self.witnesses and self.first_time(index):  # the code's own argmax
                 yield (attained := of_axiom("max_attained", *opened(index)))
                 self.follow(attained.clause[0].poly, answered=())
-        for x in list(self.maxima):
+        for x, met in list(self.maxima.items()):
             variable, body = opened(x)
-            for [index] in matches([variable], [body], self.points):
+            found = matches([variable], [body], self.points)
+            if not found and self.rounds == met + PATIENCE:  # any entry is a lower bound
+                found = [(argmax(variable, body),)]
+                self.witnesses.update(found[0])
+            for [index] in found:
                 if self.first_time(x, index):
                     yield of_axiom("max_bound", variable, body, index)
         for n, clause in enumerate(self.hypotheses):

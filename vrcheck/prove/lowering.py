@@ -152,7 +152,8 @@ class Lowering:
                 left, right = (self.index(*operand) for operand in operands(x, place))
                 return added(c * d * normal.same(i, j) for c, i in left for d, j in right)
             case "take":
-                return added(c * self.number(x.args[0], at) for c, at in self.taken(x, place))
+                cases = self.taken(x, place)
+                return added(c * greedy(self.number(x.args[0], at), at) for c, at in cases)
             case "expect":  # at fresh indices, since the given ones may hold the draws it binds
                 own = anywhere(x)
                 mean = self.number(x.args[0], fitted(x.args[0], own))
@@ -231,6 +232,14 @@ class Lowering:
             return rest * total(i, self.expected(body, draw))
 
         return added(mean(poly(m)) * c for m, c in x)
+
+
+def greedy(entry: Poly, place: Place) -> Poly:
+    """f(argmax f) is max f."""
+    for i in place:
+        if i and i.op == "argmax" and normal.at(*normal.opened(i), i) == entry:
+            return normal.maximum(*normal.opened(i))
+    return entry
 
 
 def checked(x: Node, place: Place, is_index: bool) -> list[Atom]:

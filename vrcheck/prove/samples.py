@@ -109,7 +109,7 @@ class Samples:
 
     def holds(self, fact: Literal) -> NDArray[np.bool_]:
         value, size = self.measure(fact.poly)
-        return value > 1e-7 * size if fact.strict else value >= -1e-14 * size
+        return (value > 1e-7 * size if fact.strict else value >= -1e-14 * size) & (size < np.inf)
 
     def repair(self, fact: Literal, exactly: bool) -> None:
         """Where the fact fails, move one unknown by a secant step to its boundary or past it."""

@@ -3,16 +3,17 @@
 from collections.abc import Sequence
 from typing import Any
 
-from vrcheck.prove.algebra import is_scalar
+from vrcheck.prove.algebra import is_scalar, leaves
 from vrcheck.prove.certificates import certificate
 from vrcheck.prove.instances import Instances
 from vrcheck.prove.lowering import Lowering, anywhere, lowered
+from vrcheck.prove.normal import maximum
 from vrcheck.prove.parameters import Parameters
-from vrcheck.prove.rules import Instance, Theorem, assume, of_hypothesis, resolve
+from vrcheck.prove.rules import Instance, Theorem, assume, of_hypothesis, resolve, variables_of
 from vrcheck.prove.signs import Signs
 from vrcheck.prove.tableau import Tableau
 from vrcheck.prove.tactics import Budget, against, by_contradiction, plus
-from vrcheck.prove.terms import Clause, Unprovable
+from vrcheck.prove.terms import BINDERS, Clause, Literal, Poly, Unprovable
 from vrcheck.trace.graph import Statement
 
 SPLITS = 3
@@ -33,6 +34,12 @@ def is_scalar_clause(clause: Clause) -> bool:
     return all(is_scalar(x) for literal in clause for x in literal.poly.atoms)
 
 
+def is_recursive(clause: Clause) -> bool:
+    """Whether it ties an entry of a table to a sum or maximum of other entries."""
+    atoms = leaves(*(literal.poly for literal in clause))
+    return any(x.op in BINDERS for x in atoms) and any(x.op == "real" and x.free for x in atoms)
+
+
 class Search:
     def __init__(self, statement: Statement, hypotheses: Sequence[Clause], budget: Budget) -> None:
         self.hypotheses, self.budget = hypotheses, budget
@@ -43,6 +50,7 @@ class Search:
         )
         self.open = [x for x in instances if len(x.clause) > 1 and not self.settle(x)]
         lowering = Lowering(statement)
+        self.terms = [lowering.number(x, anywhere(x)) for x in statement.hints if x.dtype == "real"]
         for hint in statement.hints:
             for lemma in lowering.clauses(hint, anywhere(hint)) if hint.dtype == "bool" else ():
                 if len(lemma) == 1 and (found := self.signs.prove(lemma[0])):
@@ -67,12 +75,22 @@ class Search:
             raise Unprovable("no proof was found")
         return self.by_tableau(self.signs, goal, SPLITS)
 
+    def leads(self, denials: Sequence[Literal]) -> list[Poly]:
+        """The rows that a search starts from. With a fixed point, look where the goal is worst."""
+        rows, terms = [denial.poly for denial in denials], list(self.terms)
+        if any(map(is_recursive, self.hypotheses)):
+            for row in rows:
+                for variable in reversed(variables_of((Literal(row),))):
+                    row = maximum(variable, row)
+                terms.append(row)
+        return [*rows, *terms, *(-term for term in terms)]
+
     def by_tableau(self, signs: Signs, goal: Clause, splits: int) -> Theorem:
         """Where the proof at one point needs a guess, the other case gets a point of its own."""
         if absurd := signs.contradiction():
             return absurd
         parameters, denials = Parameters(signs), [~literal for literal in goal]
-        instances = Instances(self.hypotheses, parameters, denials)
+        instances = Instances(self.hypotheses, parameters, self.leads(denials))
         absurd = Tableau(parameters).refutation(list(map(assume, denials)), instances)
         for guess in reversed([x for x in parameters.guesses if x in absurd.assumed]):
             if not splits:

@@ -270,7 +270,7 @@ class Signs:
 
     def unknowns(self, e: Poly) -> Iterator[Atom]:
         buried = within(arg for x in e.atoms if x not in leaves(e) for arg in x.args)
-        linear = [x for x in leaves(e) if x not in buried and set(coefficients(e, x)) == {0, 1}]
+        linear = [x for x in leaves(e) if x not in buried and set(coefficients(e, x)) <= {0, 1}]
         leads = {x: coefficients(e, x)[1] for x in linear}
         for x in sorted(linear, key=lambda x: (len(leads[x].atoms), x.sign == Sign.POSITIVE)):
             if not self.equations.get(x) and self.sign(leads[x], True, SIDE_DEPTH):
