@@ -47,6 +47,15 @@ def root_of_a_rounded_zero(n, mean, var, iota):
     return hoeffding(n, iota) + np.sqrt(mean * (1 - mean) - var)
 
 
+def beyond_numpys_integers(n, iota):
+    return hoeffding(n, iota) + 1 / np.sqrt(n**3)
+
+
+def wrapping_around(n, iota):
+    m = np.int64(n) if isinstance(n, int) else n
+    return np.sqrt(iota / 2 * m**3) / n / n if n > 0 else 1
+
+
 def scaled(n, iota, c: int):
     assert type(n) is type(c) is int and type(iota) is float
     return c * hoeffding(n, iota)
@@ -55,6 +64,7 @@ def scaled(n, iota, c: int):
 _COVERED = [
     *map(bonus, [hoeffding, empirical_bernstein, mvp_v, equality_at_one_sample, up_to_one]),
     *map(bonus, [through_delta, through_delta_in_numpy, infinite_at_first, root_of_a_rounded_zero]),
+    *map(bonus, [beyond_numpys_integers, wrapping_around]),
     bonus(scaled, ranges={"c": (0.5, math.inf)}),
     bonus(lambda n, iota: hoeffding(n - 1, iota), ranges={"n": (2, 100)}),
     bonus(lambda n: hoeffding(n, 20), ranges={"iota": (1, 20)}),

@@ -59,6 +59,19 @@ def test_ranges_parameters_and_the_given_mdp_are_honoured():
     assert "vacuous" in evidence.summary
 
 
+def test_an_algorithm_that_sweeps_its_draws_gets_smaller_budgets():
+    budgets = set()
+
+    @algorithm(bound=lambda budget, mdp, delta: np.inf, ranges={"gamma": (0, 0)})
+    def sweeps(draw, q0, budget):
+        budgets.add(budget)
+        T_hat = draw()
+        return [T_hat(q0) for _ in range(200 * budget)][-1]
+
+    assert ErrorBound(sweeps).run(Settings()).verdict == "tested"
+    assert 16 in budgets and max(budgets) < 8192
+
+
 def test_rounding_does_not_break_a_bound_of_zero():
     @algorithm(bound=lambda budget, mdp, delta: 0, ranges={"gamma": (0, 0), "budget": (1, 9)})
     def rewards(draw, q0):
@@ -70,4 +83,4 @@ def test_rounding_does_not_break_a_bound_of_zero():
 def test_an_executor_gives_the_same_errors():
     trial = Trial(_sound, five_state(0.8), 20)
     with ThreadPoolExecutor(2) as executor:
-        assert np.array_equal(trial.errors(1, 40), trial.errors(1, 40, executor))
+        assert np.array_equal(trial.outcomes(1, 40).errors, trial.outcomes(1, 40, executor).errors)

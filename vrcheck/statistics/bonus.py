@@ -24,6 +24,8 @@ from vrcheck.trace.purity import Rebuilder, locating
 from vrcheck.trace.symbol import lift, symbol
 
 MILD_IOTA = 100  # below it neither e^ι nor e^−ι, nor their squares, leave the floats
+MILD_N = 64  # above it a power of n may pass 2⁶³, where NumPy's integers end
+NUDGE = 2.0**-20
 
 
 class Bonus:
@@ -72,20 +74,23 @@ class Bonus:
                 return None
         floats = {name: float(x) if isinstance(x, Fraction) else x for name, x in inputs.items()}
         try:
-            with np.errstate(all="ignore"):
-                value = pulse.watched(self._float)(floats)
+            value = self._quietly(floats)
         except Exception as error:
-            if self._floats_explain(error, floats) or (
-                real is not None and type(error) is _NotReal
-            ):
+            if (real is not None and type(error) is _NotReal) or self._excused(error, floats):
                 return None
             said = str(error) if isinstance(error, Violation) else f"it raises {error!r}"
             raise Violation(said) from None
+        with suppress(Exception):  # a power of n may have wrapped around in 64 bits
+            value = max(value, self._quietly({**floats, "n": float(floats["n"])}))
         if value == math.inf:
             return None
         if real is None:
             return Fraction(value) + Fraction(MARGIN) * (1 + abs(Fraction(value))) / 2
         return max(Fraction(value), real + Fraction(ACCURACY) * (1 + abs(real)))
+
+    def _quietly(self, inputs: Mapping[str, Any]) -> float:
+        with np.errstate(all="ignore"):
+            return pulse.watched(self._float)(inputs)
 
     def _float(self, inputs: Mapping[str, Any]) -> float:
         value = self.subject.function(**{name: inputs[name] for name in self.named})
@@ -101,16 +106,17 @@ class Bonus:
             raise _NotReal(f"it returns {value}")
         return float(value)
 
-    def _floats_explain(self, error: Exception, inputs: Mapping[str, Any]) -> bool:
+    def _excused(self, error: Exception, inputs: Mapping[str, Any]) -> bool:
         """Whether overflow, underflow or the rounding of `var` may be all that is wrong."""
-        if not isinstance(error, ArithmeticError | ValueError | _NotReal):
-            return False
-        if isinstance(error, OverflowError) or inputs["iota"] > MILD_IOTA:
+        arithmetic = isinstance(error, ArithmeticError | ValueError | _NotReal)
+        if isinstance(error, OverflowError) or (arithmetic and inputs["iota"] > MILD_IOTA):
             return True
-        for factor in (1 - 2**-20, 1 + 2**-20):
+        nearby = [{"var": inputs["var"] * (1 + step)} for step in (-NUDGE, NUDGE) if arithmetic]
+        nearby += [{"n": float(inputs["n"])}] if inputs["n"] > MILD_N else []
+        for change in nearby:
             try:
                 with np.errstate(all="ignore", over="raise", under="raise"):
-                    pulse.watched(self._float)({**inputs, "var": inputs["var"] * factor})
+                    pulse.watched(self._float)({**inputs, **change})
             except Exception as again:
                 if not isinstance(again, FloatingPointError):
                     continue

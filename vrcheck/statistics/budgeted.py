@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from concurrent.futures import Executor
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 
-from vrcheck.algorithms.operators import Operator
+from vrcheck.algorithms.operators import Operator, Table
 from vrcheck.claims import pulse
 from vrcheck.claims.subject import Subject, parameters_of
 from vrcheck.errors import InvalidInput
@@ -21,6 +22,13 @@ from vrcheck.statistics.experiment import Array, Violation
 
 BATCHES = 16  # into which runs are divided for an executor
 MOST_HOURS = 24
+SMALLEST_BUDGET = 16  # unless the subject's range says otherwise
+
+
+@dataclass(frozen=True, eq=False)
+class Outcomes:
+    errors: Array  # ‖answer − θ*‖ in each run
+    work: int  # of a run, in draws or backups: a measure of its time that needs no clock
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,40 +69,49 @@ class Trial:
                 f"{self.budget:,} draws. As a @vr.update it would be compiled"
             )
 
-    def errors(
+    def outcomes(
         self,
         seed: int,
         runs: int,
         executor: Executor | None = None,
         report: Callable[[int], object] = lambda draws: None,
-    ) -> Array:
-        """‖answer − θ*‖ in each run. Run i depends on the seed and on i alone."""
+    ) -> Outcomes:
+        """Run i depends on the seed and on i alone."""
         sampler, q_star = Sampler(self.mdp), solve(self.mdp, tolerance=0)
 
-        def work(batch: range, tick: Callable[[int], object]) -> list[float]:
-            errors = []
+        def work(batch: range, tick: Callable[[int], object]) -> list[tuple[float, int]]:
+            found = []
             for run in batch:
-                errors.append(abs(self._answer(sampler, [seed, run]) - q_star).max())
+                answer, backups = self._answer(sampler, [seed, run])
+                found.append((abs(answer - q_star).max(), backups))
                 tick(self.budget)
-            return errors
+            return found
 
         size = -(-runs // BATCHES)
         batches = [range(runs)[start : start + size] for start in range(0, runs, size)]
         with spread(work, batches, report, self.budget, 1, executor) as parts:
             done = dict(parts)
-        return np.concatenate([done[batch] for batch in batches])
+        errors, backups = zip(*(run for batch in batches for run in done[batch]), strict=True)
+        return Outcomes(np.array(errors), max(self.budget, *backups))
 
-    def _answer(self, sampler: Sampler, seed: list[int]) -> Array:
+    def _answer(self, sampler: Sampler, seed: list[int]) -> tuple[Array, int]:
+        """Its answer, and how many times it applied a sampled operator."""
         theirs, ours = np.random.default_rng(seed).spawn(2)
-        samples, shape, drawn = sampler.samples(ours.bit_generator), self.mdp.r.shape, 0
+        samples, shape = sampler.samples(ours.bit_generator), self.mdp.r.shape
         overdrawn = Violation(f"it takes more than its budget of {self.budget} draws")
+        drawn = backups = 0
+
+        def backup(T_hat: Operator, q: Table) -> Table:
+            nonlocal backups
+            backups += 1
+            return T_hat(q)
 
         def draw() -> Operator:
             nonlocal drawn
             pulse.beat()  # the budget ends this, so a long run is no sign of a hang
             if (drawn := drawn + 1) > self.budget:
                 raise overdrawn
-            return sampled(self.mdp, next(samples))
+            return partial(backup, sampled(self.mdp, next(samples)))
 
         offered = {"draw": draw, "q0": np.zeros(shape), "gamma": self.mdp.gamma, "rng": theirs}
         offered |= {"budget": self.budget, **self.parameters}
@@ -109,4 +126,4 @@ class Trial:
             raise Violation(f"it returns shape {answer.shape}, not (S, A) = {shape}")
         if not np.isfinite(answer).all():
             raise Violation("it returns a table that is not finite")
-        return answer
+        return answer, backups

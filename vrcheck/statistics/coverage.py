@@ -23,11 +23,12 @@ from vrcheck.errors import InvalidInput
 from vrcheck.mdp.arrays import fraction
 from vrcheck.statistics.bonus import Bonus
 from vrcheck.statistics.coverage_search import domain_of, promising, smallest
-from vrcheck.statistics.experiment import THOROUGH, Violation
+from vrcheck.statistics.experiment import Violation, effort_of
 from vrcheck.statistics.few_points import Setting, Shortfall, moments, shortfalls, weights
 from vrcheck.statistics.ranges import corners
 
 NEEDS = ("needs", "Pr[mean + bonus < true mean] ≤ exp(−iota)")
+PATIENCE = 32  # if none of so many likeliest outcomes falls short again, floats made the hit
 
 
 @dataclass(frozen=True)
@@ -36,8 +37,8 @@ class Coverage(Check):
 
     def run(self, settings: Settings) -> Evidence:
         bonus, domain = Bonus(self.subject), domain_of(self.subject)
-        effort = THOROUGH // 2 if settings.profile == "thorough" else 1
-        found = promising(bonus.limits, domain, np.random.default_rng(settings.seed), effort)
+        rng = np.random.default_rng(settings.seed)
+        found = promising(bonus.limits, domain, rng, effort_of(settings))
         closest = -math.inf
         for setting, top in chain(smallest(domain, corners(self.subject)), found):
             for hit in shortfalls(bonus.limits, setting, top):
@@ -45,6 +46,8 @@ class Coverage(Check):
                     closest = max(closest, hit.excess)
                 elif refutation := _refutation(bonus, hit):
                     return _simplified(bonus, setting, top) or refutation
+                elif hit.excess < math.inf:
+                    break  # more outcomes would only add to a sum that floats made
         if not bonus.values:
             return Evidence(Verdict.UNKNOWN, "it overflows everywhere it was tried", provable=False)
         summary = (
@@ -90,7 +93,9 @@ def _refutation(bonus: Bonus, hit: Shortfall) -> Evidence | None:
     given = {"n": setting.n, "iota": setting.iota, **setting.parameters}
     on = ", ".join(f"{name}={x:.12g}" for name, x in given.items())
     short = []
-    for outcome in hit.outcomes.tolist():
+    for tried, outcome in enumerate(hit.outcomes.tolist()):
+        if tried == PATIENCE and not short:
+            break
         mean, var = moments(atoms, outcome)
         try:
             value = bonus.at_most({**given, "mean": mean, "var": var})

@@ -10,7 +10,6 @@ import math
 from collections.abc import Iterator, Mapping
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
-from itertools import product
 from typing import Any
 
 import numpy as np
@@ -20,20 +19,17 @@ from vrcheck.claims.evidence import Evidence, Settings, Verdict
 from vrcheck.claims.relation import Relation, at_most
 from vrcheck.claims.subject import Subject
 from vrcheck.errors import InvalidInput
-from vrcheck.mdp.instances import five_state, random_mdp
 from vrcheck.mdp.model import MDP
 from vrcheck.statistics.budgeted import Trial
-from vrcheck.statistics.experiment import THOROUGH, Array, Violation
-from vrcheck.statistics.ranges import Range, corners, range_of
+from vrcheck.statistics.experiment import Violation, effort_of
 from vrcheck.statistics.tail import Tail
+from vrcheck.statistics.trials import trials
 
 DELTAS = (0.1, 1e-3, 1e-6)
-GAMMAS = (0.0, 0.5, 0.8, 0.95, 0.99)
-BUDGETS = (16, 8192)  # by default
-LARGEST_BUDGET = 100_000  # of a range that the subject gives, unless it starts higher
-LARGEST_REWARD = 1e6  # where an infinite range is cut
-SURVEY_DRAWS, CASE_DRAWS = 100_000, 30_000  # for each budget, and for each case of the test
-FEW_DRAWS = 256  # a budget that leaves room for many runs
+# Amounts of work, in draws or backups.
+STAGE = 250_000  # to survey one budget
+CASE = 30_000  # to test one case, if that gives it enough runs
+CHEAP = 256  # of a run that can be repeated often
 
 
 @dataclass(frozen=True)
@@ -43,12 +39,13 @@ class ErrorBound(Check):
     statistical = True
 
     def run(self, settings: Settings) -> Evidence:
-        surveyed = []
-        for trial in _trials(self.subject, settings):
-            try:
-                surveyed.append(_survey(trial, settings.seed))
-            except Violation as violation:
-                return _violated(trial, settings.seed, violation)
+        surveyed: list[_Survey] = []
+        for stage in trials(self.subject, settings):
+            for trial in _affordable(stage, surveyed, STAGE * effort_of(settings)):
+                try:
+                    surveyed.append(_survey(trial, settings.seed))
+                except Violation as violation:
+                    return _violated(trial, settings.seed, violation)
         cases = [case for delta in DELTAS for case in _cases(surveyed, delta, settings.false_alarm)]
         test = Tail(_experiment, cases=cases)
         evidence = test.run(settings)
@@ -85,17 +82,16 @@ class ErrorBound(Check):
 def _experiment(
     trial: Trial, delta: float, rng: np.random.Generator, runs: int, executor: Executor | None
 ) -> Relation:
-    errors = _errors(trial, int(rng.integers(2**63)), runs, executor)
-    return at_most(errors, trial.bound(delta), "‖answer − θ*‖ ≤ bound(budget, mdp, delta)")
+    errors = trial.outcomes(int(rng.integers(2**63)), runs, executor).errors
+    beyond_rounding = np.maximum(errors - _rounding(trial), 0)
+    return at_most(beyond_rounding, trial.bound(delta), "‖answer − θ*‖ ≤ bound(budget, mdp, delta)")
 
 
-def _errors(trial: Trial, seed: int, runs: int, executor: Executor | None = None) -> Array:
-    """Less what rounding can explain: the bound may be 0, and the law is about real numbers."""
+def _rounding(trial: Trial) -> float:
+    """The error that floats can explain: the bound may be 0, and the law is about real numbers."""
     horizon = 1 / (1 - trial.mdp.gamma)
     scale = abs(trial.mdp.r).max() * horizon
-    rounding = 2.0**-50 * scale * (trial.budget + len(trial.mdp.r)) * horizon
-    errors: Array = np.maximum(trial.errors(seed, runs, executor) - rounding, 0)
-    return errors
+    return float(2.0**-50 * scale * (trial.budget + len(trial.mdp.r)) * horizon)
 
 
 @dataclass(frozen=True)
@@ -103,80 +99,46 @@ class _Survey:
     trial: Trial
     ratios: Mapping[float, float]  # the largest error over the bound, for each delta
     noisy: bool
+    work: int
 
 
 def _survey(trial: Trial, seed: int) -> _Survey:
-    errors = _errors(trial, seed, runs=max(2, min(8, 512 // trial.budget)))
-    worst, bounds = errors.max(), {delta: trial.bound(delta) for delta in DELTAS}
-    ratios = {d: worst / b if b > 0 else math.inf if worst > b else 0 for d, b in bounds.items()}
-    return _Survey(trial, ratios, noisy=errors.min() < worst)
+    found = trial.outcomes(seed, _survey_runs(trial))
+    worst, bounds = max(found.errors.max() - _rounding(trial), 0), map(trial.bound, DELTAS)
+    ratios = [worst / b if b > 0 else math.inf if worst > b else 0 for b in bounds]
+    noisy = np.ptp(found.errors) > _rounding(trial)
+    return _Survey(trial, dict(zip(DELTAS, ratios, strict=True)), noisy, found.work)
+
+
+def _survey_runs(trial: Trial) -> int:
+    return max(2, min(8, 512 // trial.budget))
+
+
+def _affordable(stage: list[Trial], surveyed: list[_Survey], allowed: int) -> Iterator[Trial]:
+    """The trials that fit, by the work for each draw that `surveyed` has shown so far.
+
+    An algorithm that sweeps its draws many times gets fewer trials, and smaller budgets.
+    """
+    spent = 0.0
+    for trial in stage:
+        alike = [each for each in surveyed if each.trial.mdp.gamma == trial.mdp.gamma] or surveyed
+        rate = max((each.work / each.trial.budget for each in alike), default=1)
+        work = rate * trial.budget * _survey_runs(trial)
+        if spent + work <= allowed or not surveyed or (not spent and work <= 2 * allowed):
+            spent += work
+            yield trial
 
 
 def _cases(surveyed: list[_Survey], delta: float, level: float) -> Iterator[dict[str, Any]]:
     """The likeliest trial to fail, and the likeliest that is cheap enough to run many times."""
+    least = 2 * math.ceil(math.log(level / 100, delta))  # enough to reject one that always fails
     ranked = sorted(surveyed, key=lambda each: -each.ratios[delta])
     # Runs that agree and pass say little about failure, however tight the bound.
-    likely = [each.trial for each in ranked if each.noisy or each.ratios[delta] > 1]
-    cheap = [each.trial for each in ranked if each.trial.budget <= FEW_DRAWS]
-    least = 2 * math.ceil(math.log(level / 100, delta))  # enough to reject one that always fails
-    for trial in dict.fromkeys(likely[:1] + cheap[:1] or [ranked[0].trial]):
-        runs = max(least, min(CASE_DRAWS // trial.budget, 512))
-        yield {"trial": trial, "delta": delta, "runs": runs}
-
-
-def _trials(subject: Subject, settings: Settings) -> Iterator[Trial]:
-    """Small budgets first. The larger a budget, the fewer of the other choices it gets."""
-    effort = THOROUGH if settings.profile == "thorough" else 1
-    rewards = range_of(subject, "r", Range(-1, 1)).cut(LARGEST_REWARD)
-    discounts = range_of(subject, "gamma", Range(0, 1), least=0)
-    ends = (discounts.low, min(discounts.high, max(GAMMAS[-1], discounts.low)))
-    gammas = sorted(float(x) for x in {*GAMMAS, *ends} if x in discounts and x < 1)
-    if not gammas:
-        raise InvalidInput(f"{subject.name}: ranges['gamma'] holds no discount below 1")
-    mdps = [each for gamma in gammas for each in _mdps(gamma, rewards).items()]
-    given = settings.mdp.floats() if isinstance(settings.mdp, MDP) else None
-    if (
-        given
-        and given.gamma in discounts
-        and all(x in rewards for x in (given.r.min(), given.r.max()))
-    ):
-        own = [(("the given MDP", given), values) for values in corners(subject)[:1]]
-    else:
-        own = []
-
-    allowed = range_of(subject, "budget", Range(BUDGETS[0], math.inf, whole=True), least=1)
-    largest = effort * (BUDGETS[1] if allowed.high == math.inf else LARGEST_BUDGET)
-    allowed = replace(allowed, high=min(allowed.high, max(largest, allowed.low)))
-    choices, rng = list(product(mdps, corners(subject))), np.random.default_rng(settings.seed)
-    for budget in np.unique(allowed.at(np.linspace(0, 1, 4))).tolist():
-        most = max(2, SURVEY_DRAWS * effort // max(budget, 512))
-        chosen = [choices[i] for i in sorted(rng.permutation(len(choices))[:most])]
-        for (name, mdp), values in chosen + own:
-            yield Trial(subject, mdp, budget, values, name)
-
-
-def _mdps(gamma: float, rewards: Range) -> dict[str, MDP]:
-    """What defeats a bound: bias, the largest noise, a maximum over many entries, a rare jump."""
-
-    def fork(actions: int, p: float) -> tuple[Array, Array]:
-        P = np.zeros((3, actions, 3))
-        P[0, :, 1], P[0, :, 2], P[1, :, 1], P[2, :, 2] = p, 1 - p, 1, 1
-        return P, np.repeat([[0.5], [1], [0]], actions, axis=1)
-
-    hard, dense = five_state(max(gamma, 0.5)), random_mdp(6, 3, gamma, rng=0)
-    models = {
-        "one state with the highest reward": ([[[1]]], [[1]]),
-        "one state with the lowest reward": ([[[1]]], [[0]]),
-        "a coin": (np.full((2, 1, 2), 0.5), [[0], [1]]),
-        "a fork with 32 actions": fork(32, 0.5),
-        "a fork with a rare branch": fork(2, 0.01),
-        "the five-state instance": (hard.P, hard.r),
-        "a random MDP": (dense.P, dense.r),
-    }
-    return {
-        name: MDP(P, rewards.low + (rewards.high - rewards.low) * np.asarray(r, float), gamma)
-        for name, (P, r) in models.items()
-    }
+    likely = [x for x in ranked if x.ratios[delta] > 1 or (x.noisy and x.work * least <= STAGE)]
+    cheap = [x for x in ranked if x.work <= CHEAP]
+    chosen = likely[:1] + cheap[:1] or [min(ranked, key=lambda each: each.work)]
+    for trial, work in {each.trial: each.work for each in chosen}.items():
+        yield {"trial": trial, "delta": delta, "runs": max(least, min(CASE // work, 512))}
 
 
 def _violated(trial: Trial, seed: int, violation: Violation) -> Evidence:

@@ -97,10 +97,9 @@ class Statistical(Check):
         """Reject a true claim with probability at most `level`. There may be up to `most` runs."""
 
     def run(self, settings: Settings) -> Evidence:
-        effort = THOROUGH if settings.profile == "thorough" else 1
         level = settings.false_alarm / len(self.cases)
         with cluster(settings.scheduler if self.simulates else None) as executor:
-            plan = _Plan(self, settings.seed, level, effort, executor)
+            plan = _Plan(self, settings.seed, level, effort_of(settings), executor)
             return self._evidence(plan, self.cases, self.controls, settings.false_alarm)
 
     def replay(self, saved: Mapping[str, Any]) -> Evidence:
@@ -234,6 +233,10 @@ class _Plan:
             if finding.verdict is Verdict.REFUTED or finding.settled:
                 break
         return finding
+
+
+def effort_of(settings: Settings) -> int:
+    return THOROUGH if settings.profile == "thorough" else 1
 
 
 def looks(most: int) -> list[int]:

@@ -27,7 +27,7 @@ from vrcheck.simulate.api import simulate
 from vrcheck.simulate.request import ANCHORS, bound_parameters, marks
 from vrcheck.simulate.run import errors
 from vrcheck.simulate.sampling import generative, whole
-from vrcheck.statistics.budgeted import Trial
+from vrcheck.statistics.budgeted import SMALLEST_BUDGET, Trial
 from vrcheck.statistics.experiment import Array, Violation
 
 Method = str | Subject
@@ -213,7 +213,7 @@ def _value_iteration(order: Order) -> Measured:
 
 def _budgeted(subject: Subject, order: Order) -> Measured:
     parameters = {**order.parameters, **bound_parameters(subject, order.parameters)}
-    least = max(1, int(np.ceil(subject.ranges.get("budget", (16,))[0])))
+    least = max(1, int(np.ceil(subject.ranges.get("budget", (SMALLEST_BUDGET,))[0])))
 
     def trial(budget: int) -> Trial:
         return Trial(subject, order.mdp.floats(), budget, parameters)
@@ -228,9 +228,8 @@ def _budgeted(subject: Subject, order: Order) -> Measured:
             def report(draws: int, before: int = sum(budgets[:i]) * order.replications) -> None:
                 order.progress(before + draws, total)
 
-            found.append(
-                trial(budget).errors(order.seed, order.replications, order.executor, report)
-            )
+            runs = trial(budget).outcomes(order.seed, order.replications, order.executor, report)
+            found.append(runs.errors)
         limits = [trial(budget).bound(order.delta) for budget in budgets]
     except Violation as violation:
         raise InvalidInput(f"{subject.name}: {violation}") from None
