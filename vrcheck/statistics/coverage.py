@@ -92,7 +92,7 @@ def _refutation(bonus: Bonus, hit: Shortfall) -> Evidence | None:
     truth = moments(atoms, masses)[0]
     given = {"n": setting.n, "iota": setting.iota, **setting.parameters}
     on = ", ".join(f"{name}={x:.12g}" for name, x in given.items())
-    short = []
+    short: list[tuple[list[int], Fraction, Fraction]] = []
     for tried, outcome in enumerate(hit.outcomes.tolist()):
         if tried == PATIENCE and not short:
             break
