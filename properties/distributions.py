@@ -21,6 +21,11 @@ CHANCES = st.sampled_from([2, 3, 10, 30, 100, 1000]).flatmap(
 )
 
 
+def among(numbers: str) -> st.SearchStrategy[Fraction]:
+    """One of these fractions, with the simplest written first."""
+    return st.sampled_from([Fraction(number) for number in numbers.split()])
+
+
 def mean_of(law: Distribution) -> Any:
     return sum(value * chance for value, chance in law.items())
 
@@ -46,11 +51,11 @@ def frequency(n: int, p: Fraction) -> Distribution:
     return {share: Fraction(count, p.denominator**n) for share, count in ways.items() if count}
 
 
-def interval(x: Fraction) -> Any:
+def interval(x: Fraction | int) -> Any:
     """A relation between intervals is refuted only if the real numbers surely break it."""
     return iv.mpf(x.numerator) / x.denominator
 
 
-def root(x: Fraction) -> Any:
+def root(x: Fraction | int) -> Any:
     """√x, as an interval."""
     return iv.sqrt(interval(x))

@@ -107,7 +107,7 @@ def episodic_mdps(
     entries = (S, A) if homogeneous or draw(st.booleans()) else (H, S, A)
     P = draw(_point_masses(entries, S) if deterministic else _laws(entries, S))
     odds = draw(_laws(entries, 1 if deterministic else draw(st.sampled_from([2, 1]))))
-    values = np.where(odds > 0, draw(_picked(odds.shape, REWARDS)), Fraction(0))
+    values = draw(_picked(odds.shape, REWARDS)) * (odds > 0)
     start = None if every_start or draw(st.booleans()) else 0
     mdp = EpisodicMDP(P, Rewards(values, odds), H, start)
     if totally_bounded and values.any():

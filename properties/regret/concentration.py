@@ -16,14 +16,19 @@ from vrcheck.falsify.property import forall
 from vrcheck.mdp.arrays import Array
 from vrcheck.mdp.episodic import variance
 
-from ..distributions import CHANCES, chance_that, frequency, interval, iv, root, straying
-from .trajectories import SLIDES
+from ..distributions import CHANCES, among, chance_that, frequency, interval, iv, root, straying
+from .instances import (
+    SLIDES,
+)
 
 Outcomes = Sequence[Sequence[Any]]  # rows of a weight and two values in [0, 1]
 
 UNIT = st.integers(0, 10).map(lambda tenths: Fraction(tenths, 10))
 OUTCOMES = st.lists(st.tuples(st.sampled_from([1, 2, 9, 99]), UNIT, UNIT), min_size=1, max_size=3)
-IOTAS = st.sampled_from([1, 3, 10, 20]).map(Fraction)
+HALF, RARE, TEN = Fraction(1, 2), Fraction(1, 1000), Fraction(10)
+# Raising the rare low value to the common one removes all the variance.
+SKEWED = {"outcomes": [(1, HALF, 0), (9, HALF, HALF)]}
+IOTAS = among("1 3 10 20")
 ROUNDING = 1 + Fraction(1, 2**48)  # MVP-V's bonus is a dozen float operations on positive numbers
 
 
@@ -49,7 +54,7 @@ def value_radius(var: Fraction, n: int, iota: Fraction) -> Any:
     return root(max(16 * var * iota / n, floor**2))
 
 
-@forall(outcomes=OUTCOMES)
+@forall(outcomes=OUTCOMES, examples=[SKEWED])
 def var_operator(outcomes: Outcomes) -> Iterator[Relation]:
     p, x, _ = columns(outcomes)
     yield equal(variance(p, x), p @ x**2 - (p @ x) ** 2, "𝕍(p, x) = p·x² − (p·x)²")
@@ -57,7 +62,7 @@ def var_operator(outcomes: Outcomes) -> Iterator[Relation]:
     yield equal(variance(*columns([(1, 0, 0), (1, 1, 0)])[:2]), Fraction(1, 4), "a fair coin")
 
 
-@forall(outcomes=OUTCOMES)
+@forall(outcomes=OUTCOMES, examples=[{"outcomes": [(1, 1, 0), (2, 0, HALF), (9, 0, 1)]}])
 def var_sum(outcomes: Outcomes) -> Iterator[Relation]:
     p, x, y = columns(outcomes)
     twice = 2 * variance(p, x) + 2 * variance(p, y)
@@ -65,7 +70,7 @@ def var_sum(outcomes: Outcomes) -> Iterator[Relation]:
     yield at_most(variance(p, x + y), twice, "𝕍(X + Y) ≤ 2𝕍X + 2𝕍Y")
 
 
-@forall(outcomes=OUTCOMES, n=st.integers(1, 3))
+@forall(outcomes=OUTCOMES, n=st.integers(1, 3), examples=[SKEWED | {"n": 2}])
 def estimators(outcomes: Outcomes, n: int) -> Iterator[Relation]:
     p, x, _ = columns(outcomes)
     samples = np.array(list(itertools.product(range(len(p)), repeat=n)))
@@ -78,13 +83,18 @@ def estimators(outcomes: Outcomes, n: int) -> Iterator[Relation]:
     yield equal(chances @ spreads, variance(p, x) * (n - 1) / n, "E VarR = (1 − 1/n)𝕍(R)")
 
 
-@forall(n=st.integers(1, 200), p=CHANCES, log=IOTAS)
+@forall(
+    n=st.integers(1, 200),
+    p=CHANCES,
+    log=IOTAS,
+    examples=[{"n": 1, "p": RARE, "log": TEN}, {"n": 200, "p": HALF, "log": TEN}],
+)
 def bennett(n: int, p: Fraction, log: Fraction) -> Relation:
     failure = straying(frequency(n, p), bennett_radius(p * (1 - p), n, log), center=p)
     return at_most(failure, 2 * iv.exp(interval(-log)))
 
 
-@forall(n=st.integers(1, 60), p=CHANCES, iota=IOTAS)
+@forall(n=st.integers(1, 60), p=CHANCES, iota=IOTAS, examples=[{"n": 1, "p": HALF, "iota": TEN}])
 def reward_bonus(n: int, p: Fraction, iota: Fraction) -> Relation:
     def falls_short(mean: Fraction) -> bool:
         var = Fraction(empirical_variance(n * mean, n * mean, n))
@@ -93,7 +103,12 @@ def reward_bonus(n: int, p: Fraction, iota: Fraction) -> Relation:
     return at_most(chance_that(frequency(n, p), falls_short), iv.exp(interval(-iota)))
 
 
-@forall(outcomes=OUTCOMES, n=st.integers(1, 1000), iota=IOTAS)
+@forall(
+    outcomes=OUTCOMES,
+    n=st.integers(1, 1000),
+    iota=IOTAS,
+    examples=[SKEWED | {"n": 100, "iota": Fraction(1)}],
+)
 def monotone(outcomes: Outcomes, n: int, iota: Fraction) -> Iterator[Relation]:
     p, x, y = columns(outcomes)
     low, high = (
@@ -108,7 +123,7 @@ def monotone(outcomes: Outcomes, n: int, iota: Fraction) -> Iterator[Relation]:
 
 @forall()
 def backup_is_not_monotone() -> Relation:
-    p, low, high = columns([(1, 0, Fraction(1, 2)), (9, Fraction(1, 2), Fraction(1, 2))])
+    p, high, low = columns(SKEWED["outcomes"])
     first, second = (p @ v + Fraction(mvp_v(100, 0, variance(p, v), 1)) for v in (low, high))
     return below(second * ROUNDING, first)
 

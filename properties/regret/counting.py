@@ -12,7 +12,9 @@ from vrcheck.claims.relation import Relation, at_most
 from vrcheck.falsify.property import forall
 
 from ..distributions import iv, root
-from .trajectories import SLIDES
+from .instances import (
+    SLIDES,
+)
 
 Episodes = Sequence[Sequence[int]]  # K rows of H visits, each the number of a state-action pair
 
@@ -47,7 +49,10 @@ def product_of_roots(terms: Sequence[Sequence[int]]) -> Any:
     return root(sum(Fraction(1, n) for _, n in terms) * sum(w for w, _ in terms))
 
 
-@forall(terms=st.lists(st.tuples(st.integers(0, 20), st.integers(1, 20)), min_size=1, max_size=6))
+@forall(
+    terms=st.lists(st.tuples(st.integers(0, 20), st.integers(1, 20)), min_size=1, max_size=6),
+    examples=[{"terms": [(1, 4), (2, 2)]}],
+)  # equality: w·n is constant
 def cauchy(terms: Sequence[Sequence[int]]) -> Relation:
     total = sum(root(Fraction(w, n)) for w, n in terms)
     return at_most(total, product_of_roots(terms))

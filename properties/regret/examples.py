@@ -20,10 +20,12 @@ from vrcheck.mdp.variances import (
     variances,
 )
 
-from .trajectories import SLIDES
-
-COIN = {0: HALF, 1: HALF}  # a reward law
-UNIFORM = [HALF, HALF]  # a row of P
+from .instances import (
+    COIN,
+    ONE_TOSS,
+    SLIDES,
+    UNIFORM,
+)
 
 
 def shares(most: Fraction) -> st.SearchStrategy[Fraction]:
@@ -94,7 +96,7 @@ def impossible_trajectory() -> Iterator[Relation]:
 
 @forall()
 def random_reward() -> Iterator[Relation]:
-    mdp = EpisodicMDP([[[1]]], [[COIN]], 1)
+    mdp = ONE_TOSS["mdp"]
     yield equal(mdp.support, 1, "Γ")
     yield below(0, variances(mdp).policy, "Var* > 0")
 

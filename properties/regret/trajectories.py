@@ -5,19 +5,13 @@ The library's recursions all go backward and keep only moments, so this is indep
 
 from collections import defaultdict
 from fractions import Fraction
-from functools import partial
 
 import numpy as np
 
 from vrcheck.mdp.arrays import Array
 from vrcheck.mdp.episodic import EpisodicMDP
-from vrcheck.strategies import episodic_mdps
 
 from ..distributions import Distribution
-
-SLIDES = "R. Zhou's slides on arXiv 2301.13446"
-
-exact_mdps = partial(episodic_mdps, exact=True)
 
 
 def law_of_total(
@@ -37,7 +31,7 @@ def law_of_total(
             for a in actions:
                 for i in np.flatnonzero(odds[h, s, a]):
                     reached, share = total + values[h, s, a, i], chance * odds[h, s, a, i]
-                    for successor in np.flatnonzero(mdp.P[h, s, a]):
+                    for successor in np.flatnonzero(mdp.P[h, s, a]).tolist():
                         law[successor, reached] += share * mdp.P[h, s, a, successor] / len(actions)
     totals: dict[Fraction, Fraction] = defaultdict(Fraction)
     for (_, total), chance in law.items():

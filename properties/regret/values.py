@@ -22,13 +22,19 @@ from vrcheck.mdp.episodic_values import (
 from vrcheck.strategies import episodic_policies, episodic_tables
 
 from ..distributions import mean_of
-from .trajectories import SLIDES, exact_mdps, law_of_total
+from .instances import (
+    PLAYED,
+    SLIDES,
+    UNEVEN,
+    exact_mdps,
+)
+from .trajectories import law_of_total
 
 # V* = 1, yet a trajectory may pay 2.
 TWO_COINS = EpisodicMDP([[[1]]], bernoulli([[Fraction(1, 2)]]), horizon=2)
 
 
-@forall(mdp=exact_mdps(), policy=episodic_policies())
+@forall(mdp=exact_mdps(), policy=episodic_policies(), examples=PLAYED)
 def bellman(mdp: EpisodicMDP, policy: Array) -> Iterator[Relation]:
     values, best = policy_values(mdp, policy), optimal_values(mdp)
     greedy = optimal_q(mdp).argmax(axis=2)
@@ -45,7 +51,11 @@ def tbr_decide(mdp: EpisodicMDP) -> Iterator[Relation]:
     yield equal(int(totally_bounded(mdp)), int(max(most) <= 1), "TBR exactly if that is at most 1")
 
 
-@forall(mdp=exact_mdps(), q=episodic_tables(bound=2, exact=True))
+@forall(
+    mdp=exact_mdps(),
+    q=episodic_tables(bound=2, exact=True),
+    examples=[{"mdp": UNEVEN["mdp"], "q": np.arange(12, dtype=object).reshape(3, 2, 2) % 5}],
+)
 def decomposition(mdp: EpisodicMDP, q: Array) -> Iterator[Relation]:
     for table, optimistic in (q, False), (optimal_q(mdp) + abs(q), True):
         greedy = table.argmax(axis=2)

@@ -17,7 +17,7 @@ from vrcheck.claims.relation import Relation, at_most, equal
 from vrcheck.falsify.property import forall
 from vrcheck.mdp.arrays import Array
 from vrcheck.mdp.episodic import EpisodicMDP
-from vrcheck.mdp.episodic_examples import QUARTER, chain, example_3
+from vrcheck.mdp.episodic_examples import QUARTER, chain
 from vrcheck.mdp.episodic_values import backward, optimal_values, policy_values
 from vrcheck.mdp.variances import (
     interval_policy_variance,
@@ -31,13 +31,18 @@ from vrcheck.mdp.variances import (
 from vrcheck.strategies import episodic_policies, episodic_shapes
 
 from ..distributions import chance_that, interval, mean_of, variance_of
-from .trajectories import SLIDES, exact_mdps, law_of_total
+from .instances import (
+    GAMBLING,
+    PLAYED,
+    SLIDES,
+    UNPLAYED,
+    exact_mdps,
+)
+from .trajectories import law_of_total
 
 BOUNDED = exact_mdps(totally_bounded=True)
 ENUMERABLE = episodic_shapes(horizon=(1, 3), states=(1, 2))  # at most 32 policies matter
 
-# The tail bounds exceed 1 until the horizon is long. This policy gambles until the last step.
-GAMBLING = {"mdp": example_3(horizon=16), "policy": np.array([[1, 0]] * 15 + [[0, 0]])}
 # Every move is a coin, and no coin matters.
 INDIFFERENT = EpisodicMDP([[[Fraction(1, 2)] * 2]] * 2, [[QUARTER]] * 2, horizon=3)
 
@@ -69,20 +74,20 @@ def light_tail(mdp: EpisodicMDP, policy: Array, w: Array, base: Fraction) -> Ite
             yield at_most(tail, 2 * interval(base) ** interval(4 * x), f"the tail at {x}")
 
 
-@forall(mdp=exact_mdps(), policy=episodic_policies())
+@forall(mdp=exact_mdps(), policy=episodic_policies(), examples=PLAYED)
 def total_variance(mdp: EpisodicMDP, policy: Array) -> Relation:
     exact = [variance_of(law_of_total(mdp, s, policy)) for s in mdp.start]
     return equal(at_starts(mdp, policy_variances(mdp, policy)), np.array(exact))
 
 
-@forall(mdp=exact_mdps(), policy=episodic_policies())
+@forall(mdp=exact_mdps(), policy=episodic_policies(), examples=PLAYED)
 def inner_unbiased(mdp: EpisodicMDP, policy: Array) -> Relation:
     w = w_policy(mdp, policy)
     means = [mean_of(law_of_total(mdp, s, policy, w)) for s in mdp.start]
     return equal(np.array(means), at_starts(mdp, policy_variances(mdp, policy)))
 
 
-@forall(mdp=exact_mdps())
+@forall(mdp=exact_mdps(), examples=UNPLAYED)
 def sigma_le_hq(mdp: EpisodicMDP) -> Iterator[Relation]:
     w, found = w_star(mdp), variances(mdp)
     largest = max(max(law_of_total(mdp, s, gains=w)) for s in mdp.start)
@@ -90,12 +95,12 @@ def sigma_le_hq(mdp: EpisodicMDP) -> Iterator[Relation]:
     yield at_most(largest, mdp.horizon * found.step, "Var^Σ ≤ Hℚ*")
 
 
-@forall(mdp=exact_mdps(totally_bounded=True, homogeneous=True, every_start=True))
+@forall(mdp=exact_mdps(totally_bounded=True, homogeneous=True, every_start=True), examples=UNPLAYED)
 def q_range(mdp: EpisodicMDP) -> Relation:
     return at_most(w_star(mdp), QUARTER)
 
 
-@forall(mdp=BOUNDED, policy=episodic_policies(), examples=[GAMBLING])
+@forall(mdp=BOUNDED, policy=episodic_policies(), examples=[*PLAYED, GAMBLING])
 def sigma_mean(mdp: EpisodicMDP, policy: Array) -> Iterator[Relation]:
     best, own = at_starts(mdp, optimal_values(mdp)), at_starts(mdp, policy_values(mdp, policy))
     mean = at_starts(mdp, policy_values(mdp, policy, w_star(mdp)))
@@ -103,7 +108,7 @@ def sigma_mean(mdp: EpisodicMDP, policy: Array) -> Iterator[Relation]:
     yield at_most(best * (2 - best) - own, 1, "which is at most 1")
 
 
-@forall(mdp=BOUNDED, policy=episodic_policies(), examples=[GAMBLING])
+@forall(mdp=BOUNDED, policy=episodic_policies(), examples=[*PLAYED, GAMBLING])
 def sigma_tail(mdp: EpisodicMDP, policy: Array) -> Iterator[Relation]:
     w = w_star(mdp)
     excess = backward(mdp, lambda h, x: ((1 + w[h] / 2) * (1 + mdp.P[h] @ x) - 1).max(axis=1))
@@ -111,7 +116,7 @@ def sigma_tail(mdp: EpisodicMDP, policy: Array) -> Iterator[Relation]:
     yield from light_tail(mdp, policy, w, Fraction(8, 9))
 
 
-@forall(mdp=BOUNDED, policy=episodic_policies(), examples=[GAMBLING])
+@forall(mdp=BOUNDED, policy=episodic_policies(), examples=[*PLAYED, GAMBLING])
 def truncation(mdp: EpisodicMDP, policy: Array) -> Iterator[Relation]:
     w, s = w_policy(mdp, policy), np.arange(mdp.S)
     excess = backward(mdp, lambda h, x: ((1 + 2 * w[h]) * (1 + mdp.P[h] @ x) - 1)[s, policy[h]])
@@ -119,20 +124,20 @@ def truncation(mdp: EpisodicMDP, policy: Array) -> Iterator[Relation]:
     yield from light_tail(mdp, policy, w, Fraction(2, 3))
 
 
-@forall(mdp=BOUNDED, policy=episodic_policies())
+@forall(mdp=BOUNDED, policy=episodic_policies(), examples=PLAYED)
 def var_le_value(mdp: EpisodicMDP, policy: Array) -> Iterator[Relation]:
     own = at_starts(mdp, policy_values(mdp, policy))
-    limit = np.minimum(at_starts(mdp, optimal_values(mdp)), QUARTER)
+    limit = at_starts(mdp, optimal_values(mdp)).clip(max=QUARTER)
     yield at_most(at_starts(mdp, policy_variances(mdp, policy)), own * (1 - own), "Var^π ≤ V(1−V)")
     yield at_most(own * (1 - own), limit, "V^π(1 − V^π) ≤ min(V*, 1/4)")
 
 
-@forall(mdp=exact_mdps(), policy=episodic_policies())
+@forall(mdp=exact_mdps(), policy=episodic_policies(), examples=PLAYED)
 def var_le_horizon(mdp: EpisodicMDP, policy: Array) -> Relation:
     return at_most(policy_variances(mdp, policy), QUARTER * mdp.horizon**2)
 
 
-@forall(mdp=BOUNDED)
+@forall(mdp=BOUNDED, examples=UNPLAYED)
 def first_order(mdp: EpisodicMDP) -> Relation:
     return at_most(largest_policy_variance(mdp), at_starts(mdp, optimal_values(mdp)).max())
 
@@ -151,13 +156,13 @@ def det_zero(mdp: EpisodicMDP) -> Iterator[Relation]:
     yield equal(np.array([found.step, found.trajectory, found.policy]), 0, "ℚ* = Var^Σ = Var* = 0")
 
 
-@forall(mdp=exact_mdps(), examples=[{"mdp": INDIFFERENT}])
+@forall(mdp=exact_mdps(), examples=[*UNPLAYED, {"mdp": INDIFFERENT}])
 def star_zero(mdp: EpisodicMDP) -> Relation:
     found = variances(mdp)
     return equal(found.trajectory if found.policy == 0 else 0, 0)
 
 
-@forall(mdp=exact_mdps(ENUMERABLE))
+@forall(mdp=exact_mdps(ENUMERABLE), examples=UNPLAYED)
 def varstar_bounds(mdp: EpisodicMDP) -> Iterator[Relation]:
     rules = itertools.product(range(mdp.A), repeat=mdp.S)
     # The first step's action matters only at the start itself, so constant rules are enough there.
@@ -171,12 +176,12 @@ def varstar_bounds(mdp: EpisodicMDP) -> Iterator[Relation]:
     yield at_most(largest, interval_policy_variance(mdp), "Var* ≤ the bound step by step")
 
 
-@forall(mdp=exact_mdps(), policy=episodic_policies())
+@forall(mdp=exact_mdps(), policy=episodic_policies(), examples=PLAYED)
 def w_split(mdp: EpisodicMDP, policy: Array) -> Relation:
     return at_most(w_policy(mdp, policy), 2 * w_star(mdp) + 2 * gap_variances(mdp, policy))
 
 
-@forall(mdp=BOUNDED, policy=episodic_policies())
+@forall(mdp=BOUNDED, policy=episodic_policies(), examples=PLAYED)
 def diff_variance(mdp: EpisodicMDP, policy: Array) -> Relation:
     gap = at_starts(mdp, optimal_values(mdp) - policy_values(mdp, policy))
     total = at_starts(mdp, policy_values(mdp, policy, gap_variances(mdp, policy)))

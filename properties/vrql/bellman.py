@@ -30,7 +30,7 @@ from vrcheck.mdp.model import MDP
 from vrcheck.mdp.quantities import policy_values, sigma_squared
 from vrcheck.mdp.solve import solve
 
-from .instances import MDPS, TABLES, Number, backup, outcomes, stated
+from .instances import MDPS, TABLE, TABLES, UNEVEN, Number, backup, outcomes, stated
 
 
 def backups(
@@ -93,7 +93,7 @@ def unbiased(mdp: MDP, q: Table, expect: Function) -> Relation:
     return equal(expect(lambda next_state: sampled_bellman(q, mdp, next_state)), bellman(q, mdp))
 
 
-@forall(mdp=MDPS, q=TABLES, N=st.integers(1, 3))
+@forall(mdp=MDPS, q=TABLES, N=st.integers(1, 3), examples=[{"mdp": UNEVEN, "q": TABLE, "N": 2}])
 def average(mdp: MDP, q: Table, N: int) -> Iterator[Relation]:
     mean = spread = 0
     for drawn in itertools.product(outcomes(mdp), repeat=N):
@@ -146,14 +146,14 @@ def optimality(
     yield equal(resolvent(mdp, q_star.argmax(axis=1), mdp.r), q_star, "a greedy policy attains it")
 
 
-@forall(mdp=MDPS)
+@forall(mdp=MDPS, examples=[{"mdp": UNEVEN}])
 def best_of_all_policies(mdp: MDP) -> Relation:
     S, A = mdp.r.shape
     values = [policy_values(mdp, np.array(pi)) for pi in itertools.product(range(A), repeat=S)]
     return equal(np.max(values, axis=0), solve(mdp))
 
 
-@forall(mdp=MDPS)
+@forall(mdp=MDPS, examples=[{"mdp": UNEVEN}])
 def solvers(mdp: MDP) -> Iterator[Relation]:
     q_star, eps = solve(mdp), (1 + sup_norm(mdp.r)) / (100 * (1 - mdp.gamma))
     yield equal(policy_iteration(mdp).q, q_star, "policy iteration")

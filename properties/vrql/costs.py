@@ -39,19 +39,21 @@ from vrcheck.mdp.model import MDP
 from vrcheck.mdp.quantities import sigma_squared
 from vrcheck.mdp.solve import solve
 
-from .instances import DELTAS, stated
+from ..distributions import among
+from .instances import DELTAS, HALF, stated
 
 AZAR = "Azar, Munos and Kappen, Machine Learning 91(3), 2013"
 
 # 1 − γ is a square, so that the radius r_max/√(1 − γ) is rational. With r_max = 1, ε is that radius
 # over `ratio`; a ratio just above a power of 2 wastes the most on rounding M up.
 on_a_grid = forall(
-    root_h=st.sampled_from([1, "9/10", "1/2", "1/10", "1/1000"]).map(Fraction),
+    root_h=among("1 9/10 1/2 1/10 1/1000"),
     D=st.sampled_from([1, 10, 10**6]),
     delta=DELTAS,
-    ratio=st.sampled_from([2, "2001/1000", 3, 1025]).map(Fraction),
+    ratio=among("2 2001/1000 3 1025"),
+    examples=[{"root_h": HALF, "D": 10, "delta": HALF, "ratio": Fraction(1025)}],
 )
-HARD_DISCOUNTS = st.sampled_from(["1/2", "3/10", "4/5", "99/100", "9999/10000"]).map(Fraction)
+HARD_DISCOUNTS = among("1/2 3/10 4/5 99/100 9999/10000")
 
 
 def within(cost: Bound, schedule: Schedule, **values: Any) -> Relation:
@@ -109,7 +111,7 @@ def five_state_values(gamma: Fraction) -> Iterator[Relation]:
     yield equal(sigma_squared(mdp, q_star), paying * (4 * gamma - 1) / (16 * h), "σ(θ*)²")
 
 
-@forall(gamma=HARD_DISCOUNTS, share=st.sampled_from([1, "1/2", "1/1000"]).map(Fraction))
+@forall(gamma=HARD_DISCOUNTS, share=among("1 1/2 1/1000"))
 def gap(gamma: Fraction, share: Fraction) -> Iterator[Relation]:
     eps = share * 3 * gamma / (32 * (1 - gamma))
     null, other = azar(gamma, 1, 2), azar(gamma, 1, 2, raised=(0, 0), eps=eps)

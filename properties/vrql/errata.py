@@ -7,6 +7,7 @@ and E18 is `vrql.thm2.hypothesis`.
 
 from collections.abc import Callable, Iterator
 from fractions import Fraction
+from functools import partial
 
 import numpy as np
 from hypothesis import strategies as st
@@ -31,7 +32,7 @@ from vrcheck.algorithms.operators import (
 )
 from vrcheck.bounds.schedules import vrql_schedule
 from vrcheck.bounds.vrql import PAPER
-from vrcheck.claims.claim import Check, Claim, Erratum, Holds
+from vrcheck.claims.claim import Erratum, Holds
 from vrcheck.claims.law import law
 from vrcheck.claims.relation import Relation, at_most, equal
 from vrcheck.claims.subject import Function
@@ -44,16 +45,22 @@ from vrcheck.mdp.solve import solve
 from vrcheck.simulate.reference import iterates
 
 from ..distributions import interval, iv, root
-from .instances import DISCOUNTS, HALF, MDPS, SEESAW, TABLES, Number, backup, coin, outcomes
+from ..misprints import ANY_CONSTANT, UNIVERSAL, misprint
+from .instances import (
+    DISCOUNTS,
+    HALF,
+    MDPS,
+    SEESAW,
+    TABLES,
+    Number,
+    backup,
+    coin,
+    one_state,
+    outcomes,
+)
 from .perturbation import accumulated_sigma
 from .tails import cumulant, laws_of_p_prime
 
-TRANSCRIPTION = f"A transcription of Ziniu Li's slides on {PAPER}, not the paper"
-
-# One witness cannot refute every "universal constant". Where the slides have one it is taken to be
-# this, and the witness comes from a family whose ratio to the bound grows without limit.
-UNIVERSAL = 100
-ANY_CONSTANT = f"(with c = {UNIVERSAL}; a larger c fails in the same way)"
 SMALL = st.integers(1, 24).map(lambda n: Fraction(1, 4**n))  # squares, down to 4e-15
 
 # Witnesses to try first. Draw 0 is the step's, and draw 1 the one recentering sample.
@@ -63,13 +70,9 @@ LOPSIDED = OPPOSED | {"P": [[[0.25, 0.75]]] * 2, "gamma": 0.75}
 SWITCHED = {"P": [[[1], [1]]], "gamma": 0.5, "r": [[1, 0]], "w": [[-2, 0]]}
 
 
-def one_state(gamma: Fraction, r: Fraction = Fraction(1)) -> MDP:
-    return MDP([[[1]]], [[r]], gamma)
-
-
 @law
 def undiscounted(mdp: MDP, q_star: Table) -> Relation:
-    return equal(q_star, mdp.r + mdp.expected(q_star.max(axis=1)))
+    return equal(q_star, mdp.r + mdp.expected(q_star.max(axis=1)), "θ* = r + E max θ*(x′, ·)")
 
 
 @law(examples=[OPPOSED])
@@ -79,29 +82,34 @@ def unscaled_noise(
     T_anchor = draw()(anchor)
     noise = vrql_noise(T_hat, anchor, T_anchor, q_star)
     error = (1 - lam) * (anchor - q_star) + lam * centered(T_hat, q_star)(anchor) + noise
-    return equal(variance_reduced_step(anchor, T_hat, lam, anchor, T_anchor) - q_star, error)
+    return equal(
+        variance_reduced_step(anchor, T_hat, lam, anchor, T_anchor) - q_star,
+        error,
+        "Δ_2 = the printed sum",
+    )
 
 
 @law(examples=[OPPOSED])
 def one_sided_split(
     mdp: MDP, T_hat: Operator, draw: Callable[[], Operator], q_star: Table, anchor: Table
 ) -> Relation:
-    """At k = 2, with N = 1."""
     T, T_anchor, lam = backup(mdp), draw()(anchor), rescaled_linear(1, mdp.gamma)
     p = accumulate(0, vrql_noise(T_hat, anchor, T_anchor, q_star), lam)
     p_prime = accumulate(0, step_noise(T, T_hat, anchor, q_star), lam)
-    return at_most(p, recentering_error(T, anchor, T_anchor) + p_prime)
+    return at_most(
+        p, recentering_error(T, anchor, T_anchor) + p_prime, "P_2 ⪯ W° + W† + P′_2, with N = 1"
+    )
 
 
 @law(examples=[LOPSIDED])
 def small_step_noise(mdp: MDP, T_hat: Operator, q_star: Table, anchor: Table) -> Relation:
     noise = step_noise(backup(mdp), T_hat, anchor, q_star)
-    return at_most(abs(noise), sup_norm(anchor - q_star))
+    return at_most(abs(noise), sup_norm(anchor - q_star), "|W′_k| ≤ b")
 
 
 @law(examples=[LOPSIDED | {"r": [[11 / 8], [-5 / 8]]}])
 def small_summand(T_hat: Operator, q_star: Table) -> Relation:
-    return at_most(abs(optimum_noise(T_hat, q_star)), sup_norm(q_star))
+    return at_most(abs(optimum_noise(T_hat, q_star)), sup_norm(q_star), "|T̂(θ*) − θ*| ≤ ‖θ*‖")
 
 
 @forall(
@@ -114,19 +122,19 @@ def small_summand(T_hat: Operator, q_star: Table) -> Relation:
 def one_eighth(mdp: MDP, anchor: Table, k: int, s: int) -> Iterator[Relation]:
     limit = sup_norm(anchor - solve(mdp)) ** 2 * s**2 * rescaled_linear(k - 1, mdp.gamma) / 8
     for each in laws_of_p_prime(mdp, anchor, k):
-        yield at_most(cumulant(each, Fraction(s)), limit)
+        yield at_most(cumulant(each, Fraction(s)), limit, "ln E exp(sP′_k) ≤ s²b²λ_{k−1}/8")
 
 
 @law(ranges={"k": (2, np.inf)})
 def wrong_square(k: int, gamma: Number) -> Relation:
     lam = rescaled_linear(k, gamma)
-    return equal((1 - lam) * lam + (1 - lam) ** 2, lam)
+    return equal((1 - lam) * lam + (1 - lam) ** 2, lam, "(1 − λ_k)λ_k + (1 − λ_k)² = λ_k")
 
 
 @forall(h=SMALL)
 def one_recentering_sample(h: Fraction) -> Relation:
-    """A state pays 1 and, with probability h, falls to one that pays 0. M = N = 1 and δ = 2h."""
     mdp = MDP([[[1 - h, h]], [[0, 1]]], [[1], [0]], 1 - h)
+    where = "with M = N = 1 and δ = 2h, for a state that pays 1 and is left with probability h"
     q_star, delta = solve(mdp), 2 * h
     b0 = root(sigma_squared(mdp, q_star).max()) + interval(h * sup_norm(q_star))
     limit = ends(UNIVERSAL * b0 * iv.sqrt(iv.log(interval(16 / delta))))[1]
@@ -134,29 +142,29 @@ def one_recentering_sample(h: Fraction) -> Relation:
         chance[0, 0] * (sup_norm(optimum_noise(sampled(mdp, sample), q_star)[0]) > limit)
         for chance, sample in outcomes(mdp)
     )
-    return at_most(failure, delta / 3)
+    return at_most(failure, delta / 3, f"Pr[‖W†‖ > c·b₀√L] ≤ δ/3, {where}")
 
 
 @forall(mdp=MDPS, examples=[{"mdp": one_state(HALF)}])
 def no_epochs(mdp: MDP) -> Relation:
-    """At ε = b₀ there are no epochs, and the estimate is 0."""
     q_star = solve(mdp)
     eps = root(sigma_squared(mdp, q_star).max()) + interval((1 - mdp.gamma) * sup_norm(q_star))
-    return at_most(sup_norm(q_star), eps)
+    return at_most(sup_norm(q_star), eps, "‖0 − θ*‖ ≤ ε at ε = b₀, where there are no epochs")
 
 
 @forall(gamma=DISCOUNTS, eps=st.integers(1, 10))
 def negative_logarithm(gamma: Fraction, eps: int) -> Relation:
     """The other factors of the cost are positive, and do not matter to its sign."""
-    return at_most(0, iv.log(interval(1 / ((1 - gamma) * eps))))
+    return at_most(0, iv.log(interval(1 / ((1 - gamma) * eps))), "0 ≤ ln(1/((1 − γ)ε))")
 
 
 @forall(eps=SMALL)
 def cost_without_eps(eps: Fraction) -> Relation:
-    """With γ = 0 and r_max = 1, that is c steps."""
     mdp, stay = one_state(Fraction(0)), np.zeros((1, 1), int)
     last = iterates(q_learning_step, mdp, 0 * mdp.r, [stay] * UNIVERSAL)[-1]
-    return at_most(sup_norm(last - solve(mdp)), eps)
+    return at_most(
+        sup_norm(last - solve(mdp)), eps, "error ≤ ε after c steps, with γ = 0 and r = 1"
+    )
 
 
 @law(tables=["w"], examples=[SWITCHED])
@@ -164,19 +172,21 @@ def wrong_policy(
     mdp: MDP, w: Table, q_star: Table, solve: Function, resolvent: Function
 ) -> Relation:
     q_hat = solve(perturbed(mdp, w))
-    return at_most(q_star - q_hat, resolvent(mdp, q_hat.argmax(axis=1), abs(w)))
+    return at_most(q_star - q_hat, resolvent(mdp, q_hat.argmax(axis=1), abs(w)), "θ* − θ̂ ⪯ R^π̂|w|")
 
 
 @law(tables=["w"])
 def wrong_sign(mdp: MDP, w: Table, q_star: Table, solve: Function) -> Relation:
     q_hat = solve(perturbed(mdp, w))
-    return equal(q_hat - q_star, -w + bellman(q_hat, mdp) - bellman(q_star, mdp))
+    return equal(
+        q_hat - q_star, -w + bellman(q_hat, mdp) - bellman(q_star, mdp), "θ̂ − θ* = the printed sum"
+    )
 
 
 @forall(mdp=MDPS, examples=[{"mdp": coin(HALF, r=100 * SEESAW)}])
 def unit_rewards(mdp: MDP) -> Relation:
     total = accumulated_sigma(mdp, solve(mdp).argmax(axis=1))
-    return at_most(total, 4 / root((1 - mdp.gamma) ** 3))
+    return at_most(total, 4 / root((1 - mdp.gamma) ** 3), "‖R^π* σ(θ*)‖ ≤ 4/(1 − γ)^(3/2)")
 
 
 @forall(
@@ -193,14 +203,16 @@ def entrywise_lipschitz(mdp: MDP, w: Table) -> Iterator[Relation]:
     )
     for entry in np.ndindex(w.shape):
         limit = root(at_hat[entry]) + interval(gap[entry])
-        yield at_most(root(at_star[entry]), limit, f"at the entry {entry}")
+        yield at_most(
+            root(at_star[entry]), limit, f"σ(θ*) ≤ σ(θ̂) + |θ̂ − θ*| at {mdp.place(*entry)}"
+        )
 
 
 @forall(h=SMALL)
 def eps_under_the_root(h: Fraction) -> Relation:
-    """With r_max = ε = 1 − γ the logarithm is 0, so the start is also the answer."""
     r_max = eps = h
-    return at_most(interval(r_max) / root(h), eps)
+    says = "the start is within ε, since r_max = ε = 1 − γ = h gives no epochs"
+    return at_most(interval(r_max) / root(h), eps, says)
 
 
 @forall(h=SMALL)
@@ -209,112 +221,109 @@ def less_than_one_epoch(h: Fraction) -> Relation:
     epoch = vrql_schedule(1 - h, 2, HALF, 1, c1=1, c2=1, slides=True, strict=False)
     eps, h_ = 1 / (2 * root(h)), interval(h)
     total = UNIVERSAL * iv.log(4 / h_) * iv.log(1 / (h_ * eps)) / (eps**2 * h_**3)
-    return at_most(epoch.samples, total)
+    return at_most(epoch.samples, total, "one epoch ≤ the total, at 1 − γ = h and ε = r_max/(2√h)")
 
 
-def printed(id: str, check: Check | Holds, statement: str, erratum: Erratum) -> Claim:
-    return Claim(f"vrql.{id}.printed", [check], statement, TRANSCRIPTION, erratum)
-
-
+printed = partial(misprint, f"Ziniu Li's slides on {PAPER}")
 CLAIMS = [
     printed(
-        "bellman",
+        "vrql.bellman",
         Holds(undiscounted),
         "θ* solves θ = r + E max θ(x′, ·), with no γ",
         Erratum("E1", "typo", "vrql.bellman"),
     ),
     printed(
-        "eq6",
+        "vrql.eq6",
         Holds(unscaled_noise),
         "Δ_{k+1} = (1 − λ_k)Δ_k + λ_kĤ_k(θ_k) + W_k, with no λ_k on the noise",
         Erratum("E4", "typo", "vrql.eq6"),
     ),
     printed(
-        "pk",
+        "vrql.pk",
         Holds(one_sided_split),
         "P_k ⪯ W° + W† + P′_k",
         Erratum("E6", "slip or damage in transcription", "vrql.pk"),
     ),
     printed(
-        "vr.noise",
+        "vrql.vr.noise",
         Holds(small_step_noise),
         "Each entry of W′_k is at most ‖θ̄ − θ*‖ in size",
         Erratum("E7", "slip", "vrql.vr.noise"),
     ),
     printed(
-        "ql.noise",
+        "vrql.ql.noise",
         Holds(small_summand),
         "Each of the N terms T̂_i(θ*) − θ* that W† averages is at most ‖θ*‖ in size",
         Erratum("E7", "slip", "vrql.ql.noise"),
     ),
     printed(
-        "eq8",
+        "vrql.eq8",
         one_eighth,
         "ln E exp(sP′_k(x, u)) ≤ s²b²λ_{k−1}/8",
         Erratum("E8", "slip", "vrql.eq8"),
     ),
     printed(
-        "eq8.step",
+        "vrql.eq8.step",
         Holds(wrong_square),
         "(1 − λ_k)λ_k + (1 − λ_k)² = λ_k, which ends the induction for eq. (8)",
         Erratum("E9", "typo", "vrql.eq8.step"),
     ),
     printed(
-        "lemma1b",
+        "vrql.lemma1b",
         one_recentering_sample,
         f"‖W†‖ ≤ c·b₀√(L/N) with probability ≥ 1 − δ/(3M), for every N {ANY_CONSTANT}",
         Erratum("E10", "implicit hypothesis", "vrql.lemma1b"),
     ),
     printed(
-        "cor1",
+        "vrql.cor1",
         no_epochs,
         "⌈log₂(b₀/ε)⌉ epochs give error ε, for every ε > 0",
         Erratum("E11", "missing hypothesis", "vrql.cor1"),
     ),
     printed(
-        "worst.cost",
+        "vrql.worst.cost",
         negative_logarithm,
         "The worst-case cost is positive, with its factor ln(1/((1 − γ)ε)) that lacks r_max",
         Erratum("E12", "typo", "vrql.worst.cost"),
     ),
     printed(
-        "ql.cost",
+        "vrql.ql.cost",
         cost_without_eps,
         f"Q-learning reaches error ε in c·r_max²/(1 − γ)⁵ steps, whatever ε is {ANY_CONSTANT}",
         Erratum("E12", "typo", "vrql.ql.cost"),
     ),
     printed(
-        "lemma6",
+        "vrql.lemma6",
         Holds(wrong_policy),
         "θ* − θ̂ ⪯ R^π̂|w|, the second goal in the proof of Lemma 6. The lemma itself is true",
         Erratum("E13", "typo", "vrql.lemma6"),
     ),
     printed(
-        "lemma6.identity",
+        "vrql.lemma6.identity",
         Holds(wrong_sign),
         "θ̂ − θ* = (r − r̃) + γP^π̂θ̂ − γP^π*θ*, in the proof of Lemma 6",
         Erratum("E13", "typo", "vrql.lemma6"),
     ),
     printed(
-        "totalvar",
+        "vrql.totalvar",
         unit_rewards,
         "‖R^π* σ(θ*)‖ ≤ 4/(1 − γ)^(3/2), whatever the rewards are",
         Erratum("E14", "slip", "vrql.totalvar"),
     ),
     printed(
-        "sigma.lip",
+        "vrql.sigma.lip",
         entrywise_lipschitz,
         "σ(θ*) ⪯ σ(θ̂) + |θ̂ − θ*|, entry by entry",
         Erratum("E15", "slip", "vrql.sigma.lip"),
     ),
     printed(
-        "eq9",
+        "vrql.eq9",
         eps_under_the_root,
         "From within r_max/√(1 − γ), c·ln(r_max/√((1 − γ)ε)) epochs give error ε",
         Erratum("E16", "typo or damage in transcription", "vrql.prop1"),
     ),
     printed(
-        "prop1",
+        "vrql.prop1",
         less_than_one_epoch,
         "Proposition 1 costs at most c·(r_max/ε)²·ln(D/((1 − γ)δ))·ln(1/((1 − γ)ε))/(1 − γ)³, for "
         f"every ε {ANY_CONSTANT}",

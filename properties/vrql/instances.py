@@ -13,6 +13,8 @@ from vrcheck.claims.law import Law
 from vrcheck.mdp.model import MDP
 from vrcheck.strategies import mdps, tables
 
+from ..distributions import among
+
 Number = Any  # a float, a Fraction or a symbol
 
 HALF = Fraction(1, 2)
@@ -21,13 +23,28 @@ SEESAW = np.array([[Fraction(1)], [Fraction(-1)]])  # a table for `coin`
 SHAPES = st.shared(st.tuples(st.integers(1, 3), st.integers(1, 2)), key="shape")  # one a case
 MDPS = SHAPES.flatmap(lambda shape: mdps(*shape, exact=True))
 TABLES = SHAPES.flatmap(lambda shape: tables(shape, bound=3, exact=True))
-DISCOUNTS = st.sampled_from([0, HALF, "2/3", "9/10", "99/100", "9999/10000"]).map(Fraction)
+DISCOUNTS = among("0 1/2 2/3 9/10 99/100 9999/10000")
 DELTAS = st.sampled_from([2, 10, 1000, 10**12]).map(lambda n: Fraction(1, n))
+
+
+def one_state(gamma: Fraction) -> MDP:
+    """It pays 1 for ever."""
+    return MDP([[[1]]], [[1]], gamma)
 
 
 def coin(gamma: Fraction, p: Fraction = HALF, r: Table = 0 * SEESAW) -> MDP:
     """Two states and one action. Each step goes to the first state with probability p."""
     return MDP([[[p, 1 - p]]] * 2, r, gamma)
+
+
+# Cases to try first. In UNEVEN no two entries are alike, so that a wrong axis or sign shows.
+UNEVEN = MDP(
+    np.array([[[1, 2, 3], [5, 1, 0]], [[2, 0, 4], [1, 4, 1]], [[3, 3, 0], [0, 1, 5]]], object)
+    * Fraction(1, 6),
+    np.array([[1, -2], [-4, -3], [0, 3]], object) * Fraction(1, 4),
+    Fraction(3, 4),
+)
+TABLE = np.array([[-1, 2], [4, 0], [-3, -2]], object) * Fraction(1)
 
 
 def backup(mdp: MDP) -> Operator:

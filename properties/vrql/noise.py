@@ -31,7 +31,7 @@ from vrcheck.mdp.quantities import sigma_squared, span
 from vrcheck.mdp.solve import solve
 
 from ..distributions import root
-from .instances import HALF, MDPS, TABLES, backup, outcomes, stated
+from .instances import HALF, MDPS, SEESAW, TABLES, UNEVEN, backup, coin, outcomes, stated
 
 
 @law
@@ -58,7 +58,7 @@ def q_learning_size(
     yield at_most(limit, 2 * sup_norm(q_star), "γ·span θ* ≤ 2‖θ*‖")
 
 
-@forall(mdp=MDPS)
+@forall(mdp=MDPS, examples=[{"mdp": UNEVEN}])
 def q_learning_variance(mdp: MDP) -> Relation:
     q_star = solve(mdp)
     second_moment = sum(
@@ -99,7 +99,9 @@ def vrql_mean(
     yield equal(expect(lambda T_hat: vrql_noise(T_hat, anchor, T_anchor, q_star)), w, "E W_k = w")
 
 
-@forall(mdp=MDPS, q=TABLES, q2=TABLES)
+@forall(
+    mdp=MDPS, q=TABLES, q2=TABLES, examples=[{"mdp": coin(HALF), "q": SEESAW, "q2": 0 * SEESAW}]
+)
 def sigma_lipschitz(mdp: MDP, q: Table, q2: Table) -> Iterator[Relation]:
     limit = mdp.gamma * sup_norm(q - q2)
     for first, second in zip(sigma_squared(mdp, q).flat, sigma_squared(mdp, q2).flat, strict=True):

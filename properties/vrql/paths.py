@@ -42,12 +42,23 @@ from vrcheck.mdp.solve import solve
 from vrcheck.simulate.reference import iterates
 from vrcheck.simulate.sampling import matrix_samples
 
-from ..distributions import root
-from .instances import DISCOUNTS, MDPS, TABLES, backup
+from ..distributions import among, root
+from .instances import DISCOUNTS, HALF, MDPS, TABLE, TABLES, UNEVEN, backup, one_state
 
 STEP_SIZES = st.lists(st.integers(1, 8).map(lambda n: Fraction(n, 8)), min_size=1, max_size=6)
 SEEDS = st.integers(0, 999)
-along_paths = forall(mdp=MDPS, q=TABLES, K=st.integers(1, 6), N=st.integers(1, 3), seed=SEEDS)
+START = {"mdp": UNEVEN, "q": TABLE}
+UNEVEN_STEPS = START | {"lams": [Fraction(1), Fraction(3, 4), Fraction(7, 8)]}
+# With no noise and an error that is the same everywhere, the bounds hold with equality.
+NOISELESS = {"mdp": one_state(HALF), "q": np.zeros((1, 1), object) * HALF}
+along_paths = forall(
+    mdp=MDPS,
+    q=TABLES,
+    K=st.integers(1, 6),
+    N=st.integers(1, 3),
+    seed=SEEDS,
+    examples=[case | {"K": 4, "N": 1, "seed": 0} for case in (START, NOISELESS)],
+)
 
 
 class Path:
@@ -96,14 +107,18 @@ def corollary_2(
     yield at_most(limit, 2 * lam * (initial + sum(past)) + last, "the second printed form")
 
 
-@forall(mdp=MDPS, q=TABLES, lams=STEP_SIZES)
+@forall(mdp=MDPS, q=TABLES, lams=STEP_SIZES, examples=[UNEVEN_STEPS])
 def eq1(mdp: MDP, q: Table, lams: Sequence[Fraction]) -> Relation:
     q_star, (*_, last) = solve(mdp), value_iterates(mdp, q, lams)
     shrunk = math.prod(1 - (1 - mdp.gamma) * lam for lam in lams)
     return at_most(sup_norm(last - q_star), shrunk * sup_norm(q - q_star))
 
 
-@forall(mdp=MDPS, eps=st.sampled_from([2, 1, "1/2", "1/100"]).map(Fraction))
+@forall(
+    mdp=MDPS,
+    eps=among("2 1 1/2 1/100"),
+    examples=[{"mdp": one_state(Fraction(3, 4)), "eps": Fraction(1, 100)}],
+)
 def vi_count(mdp: MDP, eps: Fraction) -> Relation:
     mdp = mdp.replace(gamma=min(mdp.gamma, Fraction(3, 4)))  # or the fractions grow for too long
     r_max = sup_norm(mdp.r) or 1
@@ -112,7 +127,13 @@ def vi_count(mdp: MDP, eps: Fraction) -> Relation:
     return at_most(sup_norm(reached - solve(mdp)), eps * r_max)
 
 
-@forall(mdp=MDPS, q=TABLES, K=st.integers(1, 6), seed=SEEDS)
+@forall(
+    mdp=MDPS,
+    q=TABLES,
+    K=st.integers(1, 6),
+    seed=SEEDS,
+    examples=[case | {"K": 4, "seed": 0} for case in (START | {"q": solve(UNEVEN)}, NOISELESS)],
+)
 def oracle(mdp: MDP, q: Table, K: int, seed: int) -> Relation:
     q_star, samples = solve(mdp), matrix_samples(mdp, K, seed)
     last = iterates(variance_reduced_step, mdp, q, samples, anchor=q_star, T_anchor=q_star)[-1]
@@ -120,13 +141,13 @@ def oracle(mdp: MDP, q: Table, K: int, seed: int) -> Relation:
     return at_most(sup_norm(last - q_star), limit)
 
 
-@forall(gamma=DISCOUNTS, K=st.integers(1, 60))
+@forall(gamma=DISCOUNTS, K=st.integers(1, 60), examples=[{"gamma": Fraction(0), "K": 400}])
 def stepsum(gamma: Fraction, K: int) -> Relation:
     total = sum(root(rescaled_linear(k, gamma)) for k in range(K + 1))
     return at_most(total, STEPSUM.enclose(gamma=gamma, K=K)[1])
 
 
-@forall(mdp=MDPS, q=TABLES, lams=STEP_SIZES, seed=SEEDS)
+@forall(mdp=MDPS, q=TABLES, lams=STEP_SIZES, seed=SEEDS, examples=[UNEVEN_STEPS | {"seed": 0}])
 def sandwich(mdp: MDP, q: Table, lams: Sequence[Fraction], seed: int) -> Iterator[Relation]:
     path = Path(mdp, q, len(lams), 1, seed)
     thetas, p = path.q_learning(lams)
@@ -185,7 +206,13 @@ def eq10(mdp: MDP, q: Table, K: int, N: int, seed: int) -> Iterator[Relation]:
     yield from corollary_2(mdp.gamma, path.epoch()[0], p, q_hat, "about θ̂")
 
 
-@forall(mdp=MDPS, K=st.integers(1, 6), N=st.integers(1, 3), seed=SEEDS)
+@forall(
+    mdp=MDPS,
+    K=st.integers(1, 6),
+    N=st.integers(1, 3),
+    seed=SEEDS,
+    examples=[{"mdp": UNEVEN, "K": 4, "N": 1, "seed": 0}],
+)
 def base(mdp: MDP, K: int, N: int, seed: int) -> Relation:
     path = Path(mdp, 0 * mdp.r, K, N, seed)
     return equal(np.array(path.epoch()[0]), np.array(path.q_learning(path.lams)[0]))

@@ -22,7 +22,7 @@ from vrcheck.mdp.quantities import policy_values, resolvent, sigma_squared
 from vrcheck.mdp.solve import solve
 
 from ..distributions import root
-from .instances import DELTAS, HALF, MDPS, SEESAW, TABLES, backup, coin, stated
+from .instances import DELTAS, HALF, MDPS, SEESAW, TABLE, TABLES, UNEVEN, backup, coin, stated
 
 
 def sigma_below(mdp: MDP, q: Table) -> Table:
@@ -68,7 +68,7 @@ def lemma6(
         yield at_most(high - low, limit, says)
 
 
-@forall(mdp=MDPS, examples=[{"mdp": coin(Fraction(1, 100), r=SEESAW)}])
+@forall(mdp=MDPS, examples=[{"mdp": coin(HALF, r=SEESAW)}])
 def totalvar(mdp: MDP) -> Relation:
     limit = root(mdp.gamma * sup_norm(mdp.r) ** 2 / (1 - mdp.gamma) ** 3)
     return at_most(accumulated_sigma(mdp, solve(mdp).argmax(axis=1)), limit)
@@ -83,7 +83,13 @@ def policy_must_be_greedy() -> Relation:
     return below(gamma / (1 - gamma) ** 3, accumulated_sigma(mdp, np.zeros(3, int)) ** 2, "squares")
 
 
-@forall(mdp=MDPS, signs=TABLES, m=st.integers(1, 6), delta=DELTAS)
+@forall(
+    mdp=MDPS,
+    signs=TABLES,
+    m=st.integers(1, 6),
+    delta=DELTAS,
+    examples=[{"mdp": UNEVEN, "signs": abs(TABLE), "m": 1, "delta": HALF}],
+)
 def lemma4(mdp: MDP, signs: Table, m: int, delta: Fraction) -> Relation:
     """At the largest w that the lemma's event allows, with any signs."""
     gamma, q_star = mdp.gamma, solve(mdp)

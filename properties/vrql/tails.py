@@ -30,19 +30,20 @@ from vrcheck.mdp.model import MDP
 from vrcheck.mdp.quantities import sigma_squared
 from vrcheck.mdp.solve import solve
 
-from ..distributions import CHANCES, Distribution, frequency, interval, iv, root, straying
+from ..distributions import CHANCES, Distribution, among, frequency, interval, iv, root, straying
 from .instances import DELTAS, HALF, MDPS, SEESAW, TABLES, backup, coin, outcomes
 
 # Hoeffding's lemma is tight for a fair coin, and a rare side gives the longest tail.
 EXTREMES = [
     {"mdp": coin(Fraction(9, 10), p), "anchor": SEESAW, "k": 8} for p in (HALF, Fraction(1, 10))
 ]
-ON_COINS = {
-    "gamma": st.sampled_from(["1/2", "3/4", "9/10"]).map(Fraction),
-    "p": CHANCES,
-    "N": st.integers(1, 60),
-    "delta": DELTAS,
-}
+on_coins = forall(
+    gamma=among("1/2 3/4 9/10"),
+    p=CHANCES,
+    N=st.integers(1, 60),
+    delta=DELTAS,
+    examples=[{"gamma": Fraction(9, 10), "p": HALF, "N": 200, "delta": Fraction(1, 1000)}],
+)
 
 
 def laws_of_p_prime(mdp: MDP, anchor: Table, k: int) -> Iterator[Distribution]:
@@ -99,7 +100,7 @@ def lemma_on_coin(
     mdp=MDPS,
     anchor=TABLES,
     k=st.integers(1, 4),
-    s=st.sampled_from([1, -1, "1/10", "-1/10", 5, -5]).map(Fraction),
+    s=among("1 -1 1/10 -1/10 5 -5"),
     examples=[case | {"s": Fraction(1)} for case in EXTREMES],
 )
 def eq8(mdp: MDP, anchor: Table, k: int, s: Fraction) -> Iterator[Relation]:
@@ -129,14 +130,14 @@ def pk_tail(mdp: MDP, anchor: Table, k: int, t: int) -> Relation:
     return at_most(failure, Fraction(PK_TAIL.probability(**values)))
 
 
-@forall(**ON_COINS)
+@on_coins
 def lemma1a(gamma: Fraction, p: Fraction, N: int, delta: Fraction) -> Relation:
     mdp = coin(gamma, p)
     noise = partial(anchor_noise, backup(mdp), anchor=SEESAW, q_star=solve(mdp))
     return lemma_on_coin(LEMMA1A, mdp, noise, N, delta)
 
 
-@forall(**ON_COINS)
+@on_coins
 def lemma1b(gamma: Fraction, p: Fraction, N: int, delta: Fraction) -> Relation:
     mdp = coin(min(gamma, Fraction(3, 4)), p, SEESAW)  # or the sums are thousands of terms long
     least = ceiling(enough.lts, {"gamma": mdp.gamma, "M": 1, "D": 2, "delta": delta})
@@ -144,7 +145,7 @@ def lemma1b(gamma: Fraction, p: Fraction, N: int, delta: Fraction) -> Relation:
     return lemma_on_coin(LEMMA1B, mdp, noise, max(N, least), delta)
 
 
-@forall(**ON_COINS)
+@on_coins
 def lemma5(gamma: Fraction, p: Fraction, N: int, delta: Fraction) -> Relation:
     mdp = coin(gamma, p, SEESAW)
     T, anchor = backup(mdp), solve(mdp) + SEESAW
