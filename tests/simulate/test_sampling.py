@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
-from scipy.stats import binom
+from scipy.stats import binom, ks_2samp
 
 import vrcheck as vr
-from tests.simulate.updates import ragged
+from tests.benchmarks.vrql_baselines import numpy_plain
+from tests.simulate.updates import ragged, vrql
 from vrcheck.mdp.instances import five_state, random_mdp
 from vrcheck.simulate import sampling, streams
 
@@ -68,3 +69,15 @@ def test_every_replication_and_draw_has_a_stream_of_its_own():
     states = [streams.states(seed, draw, range(100)) for seed in (0, 1) for draw in (0, 1)]
     assert len(np.unique(states)) == 4 * 100 * 4
     assert (streams.states(0, 0, range(37, 40)) == states[0][37:40]).all()
+
+
+def test_vrql_agrees_in_distribution_with_its_pseudocode():
+    """That takes N literal draws to recentre, and shares no code with the simulator."""
+    mdp = ragged(4, 2)
+    literal = numpy_plain(mdp.P, mdp.r, mdp.gamma, 10, 4, 2, 1500, 0).reshape(1500, -1)
+
+    def p_value(n):
+        run = vr.simulate(vrql, mdp, steps=10, recenter=[n, n], replications=20_000)
+        return ks_2samp(literal.round(9), run.q.reshape(20_000, -1).round(9)).pvalue.min()
+
+    assert p_value(4) > 1e-4 > 1e-8 > p_value(8)

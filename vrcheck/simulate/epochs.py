@@ -14,7 +14,8 @@ from vrcheck.simulate.request import Request, carried, dtype_of
 from vrcheck.simulate.run import Diverged, errors
 
 PAUSE = 0.04  # the seconds between two chances to stop, roughly
-MOST_STEPS = 2**16  # between two such chances, so that the step sizes take little memory
+MOST_STEPS = 16_000  # between two such chances; a longer array of step sizes costs page faults
+SETTLED = 1e-10  # the relative change that an operator's own rounding may keep up for ever
 
 Tick = Callable[[int], object]  # told of the steps just taken, summed over the replications
 
@@ -116,8 +117,11 @@ class Job:
         q = 0.0 * mdp.r
         for _ in range(int(1000 + 100 / (1 - mdp.gamma))):
             q, last = self.engine.backup(q, request.sampler.weights), q
-            if errors(q, last) <= 16 * EPS * max(errors(q, 0), errors(mdp.r, 0)) < np.inf:
-                return q
+            change, scale = errors(q, last), max(errors(last, 0), errors(mdp.r, 0))
+            if not change > 4 * EPS * scale:
+                break
+        if change <= SETTLED * scale:
+            return q
         raise InvalidInput(
             f"Iterating the operator of {request.subject.name} reaches no fixed point on this MDP. "
             "Pass target=, the table to measure errors from."

@@ -55,12 +55,12 @@ def spread(
             executor = ThreadPoolExecutor(workers)
             stack.callback(executor.shutdown, wait=False)
         if executor is None:
-            yield here(work, batches, report)
+            yield _here(work, batches, report)
         else:
-            yield stack.enter_context(closing(elsewhere(work, batches, report, executor, steps)))
+            yield stack.enter_context(closing(_elsewhere(work, batches, report, executor, steps)))
 
 
-def here(
+def _here(
     work: Work[Result], batches: Sequence[range], report: Callable[[int], object]
 ) -> Iterator[tuple[range, Result]]:
     done = 0
@@ -73,7 +73,7 @@ def here(
         yield batch, work(batch, tick)
 
 
-def elsewhere(
+def _elsewhere(
     work: Work[Result],
     batches: Sequence[range],
     report: Callable[[int], object],

@@ -25,22 +25,24 @@ def batches(request: Request, engine: Engine, workers: int, max_hours: float) ->
     most = max(1, BATCH // (engine.memory * lanes))
     workers = min(workers, vectors)
     count = min(vectors, -(-vectors // (most * workers)) * workers)
-    _require_room(request, engine, workers * -(-vectors // count) * lanes)
+    _require_room(request, engine, workers, -(-vectors // count) * lanes)
     _require_time(request, engine, vectors * lanes / workers, max_hours)
     ends = (vectors * n // count * lanes for n in range(count + 1))
     return [every[start:stop] for start, stop in pairwise(ends)]
 
 
-def _require_room(request: Request, engine: Engine, in_progress: int) -> None:
+def _require_room(request: Request, engine: Engine, workers: int, batch: int) -> None:
     R, (S, A) = len(request.replications), request.mdp.r.shape
     tables = len(request.epochs) + len(request.tables) - 1
     results = 8 * (tables * S * A + len(request.checkpoints))
-    needed, free = R * results + in_progress * (results + engine.memory), _free_memory()
+    recentring = ("T_anchor" in request.tables) * 3 * request.sampler.probabilities.nbytes
+    needed = R * results + workers * (batch * (results + engine.memory) + recentring)
+    free = _free_memory()
     if needed > free:
         raise InvalidInput(
             f"This run needs about {needed / 1e9:,.1f} GB of memory, and {free / 1e9:,.1f} GB are "
             f"free. It keeps {tables} table(s) of {S:,} × {A:,} for each of {R:,} replications. "
-            "Run fewer at a time; first= continues their numbering."
+            "Use fewer workers, or run fewer at a time: first= continues their numbering."
         )
 
 
