@@ -2,18 +2,13 @@
 
 import pytest
 
-from tests.cases import known_answers, rewritings, variants
-from tests.checking import caught, name, subjects_in, verdicts
-from tests.faults import mutants, operators, solvers, stepsizes, transitions, updates
+from tests.cases import known_answers
+from tests.cases.corpus import CORRECT, ONE_STEP_FAULTS
+from tests.checking import caught, name, verdicts
 from vrcheck.check.laws import laws_of
 from vrcheck.claims.subject import Subject
 
 ALLOWED = {"provable": {"proved"}, "holds": {"proved", "tested"}, "fails": {"refuted"}}
-FAULTS = [
-    *(getattr(known_answers, fault) for fault in known_answers.FAULTS),
-    *subjects_in(operators, updates, transitions, stepsizes, solvers),
-    *mutants.MUTANTS,
-]
 
 
 @pytest.mark.parametrize("subject", known_answers.EXPECTED)
@@ -29,19 +24,19 @@ def test_boltzmann_is_no_contraction_on_any_seed(seed):
     assert caught(subject.kind(subject, claims=["contraction"]), seed)
 
 
-@pytest.mark.parametrize("fault", FAULTS, ids=name)
+@pytest.mark.parametrize("fault", ONE_STEP_FAULTS, ids=name)
 def test_faults_are_caught(fault):
     assert caught(fault, prove=False)
 
 
-@pytest.mark.parametrize("subject", subjects_in(rewritings, variants), ids=name)
+@pytest.mark.parametrize("subject", CORRECT, ids=name)
 def test_correct_code_raises_no_alarm(subject):
     assert set(verdicts(subject, prove=False).values()) <= {"proved", "tested"}
 
 
 @pytest.mark.parametrize("kind", ["operator", "update", "transition", "stepsize", "solver"])
 def test_every_law_refutes_some_fault(kind):
-    faults = [fault for fault in FAULTS if fault.kind.name == kind]
+    faults = [fault for fault in ONE_STEP_FAULTS if fault.kind.name == kind]
     for law in laws_of(kind).values():
         claimed = (Subject(f.function, f.kind, [law], f.ranges, f.options) for f in faults)
         wrong_values = (each for each in claimed if each.name not in CRASHING)

@@ -31,7 +31,7 @@ class Kind:
     @overload
     def __call__(self, function: Function, /, **options: Any) -> Subject: ...
     @overload
-    def __call__(self, **options: Any) -> Callable[[Function], Subject]: ...
+    def __call__(self, /, **options: Any) -> Callable[[Function], Subject]: ...
     def __call__(self, function: Function | None = None, /, **options: Any) -> Any:
         """Mark a function as a subject: `@vr.operator` or `@vr.operator(claims=[...])`."""
         if function is None:
@@ -123,6 +123,8 @@ class Subject(Wrapper):
                     f"{name!r} is not an input of @vr.{kind.name}, whose inputs are "
                     f"{', '.join(kind.inputs)}. Rename it, give it a default, or list it in ranges"
                 )
+        if any(p.kind is p.POSITIONAL_ONLY for p in self.declared.values()):
+            yield "its inputs are passed by name, so take the / out of its parameters"
         for name in set(self.state) & set(kind.inputs):
             yield f"state names {name!r}, which is already an input"
         if options.get("output", "q") not in ("q", *self.state):

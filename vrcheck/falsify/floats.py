@@ -172,7 +172,8 @@ class Floats(Concrete):
         except (Broken, Vacuous):
             raise
         except Exception as error:
-            self.strained |= isinstance(error, OverflowError)
+            beyond_int64 = "argument 0 of type int which has no callable" in str(error)
+            self.strained |= isinstance(error, OverflowError) or beyond_int64
             raise Broken.by(error) from error
 
     def results(self, arguments: Mapping[str, Any], given: Mapping[str, Any]) -> tuple[Any, ...]:

@@ -55,6 +55,9 @@ class Generator:
     largest_count: int = 10**6  # of k, over which code may loop
     made: dict[tuple[str, int], Case] = field(default_factory=dict)
 
+    def __post_init__(self) -> None:
+        self.rng = np.random.default_rng(self.seed)
+
     def cases(self, effort: float) -> Iterator[Case]:
         sizes = sorted({int(x) + 1 for x in self.marks if 6 <= x <= 2048 and x == int(x)})
         marked = [shape for n in sizes for shape in ((n, 1), (2, n))][: COUNTS["marked"]]
@@ -240,6 +243,7 @@ class Generator:
     def count(self, name: str, wanted: Input) -> int:
         low = wanted.low if wanted.low > -math.inf else min(wanted.high, 0) - 100
         high = min(wanted.high, low + (self.largest_count if name == "k" else LARGEST_PARAMETER))
+        n: float
         if self.marks and self.one_in(3):
             n = round(self.pick(self.marks)) * self.pick((1, 1, 2)) + self.pick((-1, 0, 0, 1))
         elif self.one_in(6):

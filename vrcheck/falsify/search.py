@@ -11,6 +11,7 @@ from typing import Any
 from vrcheck.claims.evidence import Evidence, Settings, Verdict
 from vrcheck.falsify import show
 from vrcheck.falsify.case import Case
+from vrcheck.falsify.cost import largest_count, largest_kernel
 from vrcheck.falsify.floats import Problem
 from vrcheck.falsify.generate import Generator
 from vrcheck.falsify.judge import EXACT_ENTRIES, QUICK_ENTRIES, Trial, confirm, judge
@@ -29,10 +30,9 @@ def _generator(domain: tuple[tuple[str, Input], ...], *options: Any) -> Generato
 
 
 def generator(problem: Problem, seed: int) -> Generator:
-    """Laws with one domain share their cases. Code that is not traced may loop k times."""
-    found = marks(problem.subject)
-    largest_count = 10**12 if problem.trace else int(min(max([25_000, *found]) * 4, 10**12))
-    return _generator(tuple(problem.domain.items()), seed, found, largest_count)
+    """Laws with one domain share their cases."""
+    domain = tuple(problem.domain.items())
+    return _generator(domain, seed, marks(problem.subject), largest_count(problem))
 
 
 class Search:
@@ -96,7 +96,8 @@ class Search:
             if fits.fits(problem.domain):
                 refuted = self.through(made.cases_on(mdp, ON_GIVEN_MDP), mdp)
             note = ", and the given MDP" if self.held > before else "; not the given MDP"
-        refuted = refuted or self.through(made.cases(effort))
+        most = largest_kernel(problem)
+        refuted = refuted or self.through(x for x in made.cases(effort) if x.entries <= most)
         if refuted:
             return refuted
         if not self.held:
@@ -112,5 +113,7 @@ class Search:
         for values in partial:
             from vrcheck.falsify.witness import case_of
 
+            if values.get("k", 1) > 1000 * largest_count(self.problem):
+                continue
             if case := case_of(values, self.problem.domain):
                 yield case

@@ -67,7 +67,6 @@ def matters(problem: Problem, case: Case, name: str) -> bool:
     wanted = problem.domain[name]
     generator, usual = Generator(problem.domain, seed=0), gap(case)
     for n in range(4):
-        generator.rng = np.random.default_rng(n)
         if wanted.axes == KERNEL:
             other = (case[name] + generator.kernel(*case.shape)) / 2
         elif wanted.axes == TABLE:
@@ -79,12 +78,11 @@ def matters(problem: Problem, case: Case, name: str) -> bool:
     return False
 
 
-def case_of(values: Mapping[str, Any], domain: Domain, seed: int = 0) -> Case | None:
+def case_of(values: Mapping[str, Any], domain: Domain) -> Case | None:
     """A whole case with these values, if the domain allows them. Other inputs are filled in."""
     tables = (np.shape(x)[:2] for x in values.values() if np.ndim(x) > 1)
     shape = (values["S"], values["A"]) if "S" in values else next(tables, (1, 1))
-    generator = Generator(domain, seed)
-    generator.rng = np.random.default_rng(seed)
+    generator = Generator(domain, seed=0)
     typed = {}
     for name in values.keys() - {"S", "A"}:
         if name in domain or (name.startswith("draw") and name[4:].isdigit()):
