@@ -1,3 +1,4 @@
+import os
 import sys
 
 import pytest
@@ -113,3 +114,9 @@ def test_a_target_that_matches_nothing_is_bad_input(write, target, message):
     write("f.py", "x = Claim('a.x', [Is(bool)])")
     with pytest.raises(InvalidInput, match=message):
         check(target)
+
+
+def test_a_file_that_differs_in_the_worker_never_gets_another_claims_verdict(write):
+    source = f"import os\nx = Claim('a.x' if os.getpid() == {os.getpid()} else 'a.y', [Is(bool)])"
+    with pytest.raises(InvalidInput, match="something else when its file was run again"):
+        check(write("f.py", source))

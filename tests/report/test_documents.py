@@ -25,7 +25,7 @@ STEP = {
     "latex": r"\frac{1}{(1-\gamma)^3} < \text{<b>}",
     "by": "algebra",
 }
-WIDE = " + ".join([r"\frac{ω}{2}"] * 80)
+WIDE = r"\left|" + " + ".join([r"\frac{ω}{2}"] * 80) + r"\right|"
 
 
 def claims(curve=CURVE):

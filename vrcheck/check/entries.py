@@ -1,6 +1,7 @@
 """An entry is a claim, with its name in a run and the address at which a worker finds it."""
 
 import pkgutil
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
@@ -19,7 +20,8 @@ class Address:
     origin: Origin
     variable: str
     theorem: bool = False  # one of the subject's own theorems, not of its laws
-    position: int = 0  # among those
+    id: str = ""  # the claim's own; a position could differ in the worker, as a set's order does
+    account: int = 0  # among the subject's claims of that id
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,13 +78,14 @@ def entries_of(value: Checkable, address: Address, name: str, theorems: bool) ->
     """`name` is what a subject is called in the results."""
     if isinstance(value, Claim):
         owner, _, law = value.id.partition(".")
-        yield Entry(value, address, owner, law or owner)
+        yield Entry(value, replace(address, id=value.id), owner, law or owner)
         return
     for theorem in (False, True) if theorems else (False,):
-        for position, claim in enumerate(claims_about(value, theorem)):
-            law = claim.id.removeprefix(f"{value.name}.")
-            place = replace(address, theorem=theorem, position=position)
-            yield Entry(claim, place, name, law, value)
+        seen: Counter[str] = Counter()
+        for claim in claims_about(value, theorem):
+            place = replace(address, theorem=theorem, id=claim.id, account=seen[claim.id])
+            seen[claim.id] += 1
+            yield Entry(claim, place, name, claim.id.removeprefix(f"{value.name}."), value)
 
 
 def unused(name: str, taken: Collection[str], form: str = "{}[{}]") -> str:

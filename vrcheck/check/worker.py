@@ -124,13 +124,16 @@ class _Bench:
         sys.path[:] = [*self.context.path, *map(str, beside)]
 
     def _claim(self, address: Address) -> Claim:
-        first = replace(address, position=0)
         if address.origin not in self.loaded:
             self.loaded[address.origin] = address.origin.load()
-        if first not in self.claims:
-            value = self.loaded[address.origin][address.variable]
-            self.claims[first] = claims_about(value, address.theorem)
-        return self.claims[first][address.position]
+        key = replace(address, id="", account=0)
+        if key not in self.claims:
+            value = self.loaded[address.origin].get(address.variable)
+            self.claims[key] = claims_about(value, address.theorem) if value else []
+        accounts = [claim for claim in self.claims[key] if claim.id == address.id]
+        if len(accounts) <= address.account:
+            raise InvalidInput(f"{address.variable} was something else when its file was run again")
+        return accounts[address.account]
 
 
 def _seed_global_generators(seed: int) -> None:

@@ -36,7 +36,7 @@ MEANINGS = {
     Verdict.UNKNOWN: "Could not be checked.",
 }
 # θ_k, θ_{k+1}, r_max and h^{3/2}, but not a word such as my_step.
-SCRIPT = r"(?<![A-Za-z]{2})([_^])(?:\{([^{}]*)\}|(max|\d+|[^\W_](?![A-Za-z]{2})))"
+SCRIPT = r"(?<![A-Za-z]{2})([_^])(?:\{([^{}]*)\}|(max|\d+|[^\W_][\u0300-\u036f]*(?![A-Za-z]{2})))"
 
 
 def document(
@@ -112,7 +112,7 @@ class _Writer:
         self.anchors = {result.id: f"claim-{n}" for n, result in enumerate(linked, 1)}
 
     def summary(self, results: Sequence[Result]) -> Table:
-        rows = [
+        rows: list[list[Line]] = [
             [
                 [self._name(result.id)],
                 [_badge(result)],

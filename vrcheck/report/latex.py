@@ -37,7 +37,7 @@ PREAMBLE = r"""\documentclass[10pt]{article}
 % A formula that is somewhat too wide shrinks to fit, and a much wider one breaks.
 \newsavebox{\measured}
 \newcommand{\formula}[1]{\sbox{\measured}{$\displaystyle #1$}\leavevmode
-  \ifdim\wd\measured>1.35\linewidth $\displaystyle #1$%
+  \ifdim\wd\measured>1.35\linewidth $\let\left\relax \let\right\relax \displaystyle #1$%
   \else\ifdim\wd\measured>0.99\linewidth \resizebox{0.99\linewidth}{!}{\usebox{\measured}}%
   \else \usebox{\measured}\fi\fi}
 \begin{document}
