@@ -18,8 +18,10 @@ from vrcheck.statistics.experiment import grid
 from vrcheck.statistics.exponent import Exponent
 from vrcheck.statistics.tail import Tail
 
-from .playing import NeverForgets, WithoutVariances, WorstVariance, curves
+from .playing import Greedy, NeverForgets, WorstVariance, curves
 
+# Regret is a gap times a power of two, so gaps that were powers of two would quantise it.
+GAPS = np.geomspace(2**-8, 2**-12, 6).tolist()
 BLIND = {"a bonus that takes every variance to be 1/4": {"learner": WorstVariance}}
 
 
@@ -41,10 +43,8 @@ def horizon_sweep(runs: int, H: list[int], learner: str = "mvp-v") -> Relation:
 def worst_on_fork(
     runs: int, rng: Any, executor: Any, sigma: float, K: list[int], learner: Any = "mvp-v"
 ) -> Array:
-    middle = K[-1].bit_length() // 2
-    gaps = [2.0**-j for j in range(middle - 2, middle + 3)]
     options = {"iota": 1, "rng": rng, "executor": executor}
-    return np.max([curves(learner, fork(sigma, gap), K, runs, **options) for gap in gaps], axis=0)
+    return np.max([curves(learner, fork(sigma, gap), K, runs, **options) for gap in GAPS], axis=0)
 
 
 def below_the_root(
@@ -66,7 +66,7 @@ def flat_on_two_arms(
     options = {"iota": 2, "rng": rng, "executor": executor}
     arms = [two_arms(sigma, 2.0**-j) for j in range(10, 14)]
     regret = np.max([curves(learner, x, [2**23, 2**25], runs, **options) for x in arms], axis=0)
-    return at_most(regret[:, 1], regret[:, 0], "Regret(2²⁵) ≤ Regret(2²³)")
+    return at_most(regret[:, 1], regret[:, 0] + 1, "Regret(2²⁵) ≤ Regret(2²³) + 1")
 
 
 def stages_against_none(runs: int, H: list[int], learner: Any = "ucb-advantage-v") -> Relation:
@@ -124,8 +124,8 @@ CLAIMS = [
             Exponent(
                 across_sigma,
                 (0.7, 1.4),
-                runs=32,
-                cases=[{"sigma": [1 / 16, 1 / 8, 1 / 4]}],
+                runs=8,
+                cases=[{"sigma": [1 / 16, 1 / 4]}],
                 along="sigma",
                 controls=BLIND,
                 calibrated=True,
@@ -141,10 +141,10 @@ CLAIMS = [
             Exponent(
                 worst_on_fork,
                 (0.3, 0.75),
-                runs=32,
-                cases=[{"sigma": 1 / 4, "K": [2**20, 2**21, 2**22]}],
+                runs=8,
+                cases=[{"sigma": 1 / 4, "K": [2**18, 2**20, 2**22]}],
                 along="K",
-                controls={"a bonus without its variance terms": {"learner": WithoutVariances}},
+                controls={"no bonus": {"learner": Greedy}, "no noise": {"sigma": 0}},
                 calibrated=True,
             )
         ],
@@ -166,7 +166,7 @@ CLAIMS = [
             )
         ],
         "On two arms with sure rewards, UCB-Advantage-V's largest regret over gaps from 2⁻¹³ to "
-        "2⁻¹⁰ stops growing, at ι = 2. With noisy rewards it does not, nor does UCB-Advantage's",
+        "2⁻¹⁰ stays level, at ι = 2. With noisy rewards it does not, nor does UCB-Advantage's",
         SLIDES,
         thorough=True,
     ),

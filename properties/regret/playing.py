@@ -54,6 +54,13 @@ class WithoutVariances(MVPV):
         return mvp_v(x.n, 0.0, 0.0, self.iota)
 
 
+class Greedy(MVPV):
+    """It has no bonus, so an unlucky start costs it regret in proportion to K."""
+
+    def bonus(self, x: Any, mean: float, var: float) -> float:
+        return 0.0
+
+
 class WorstVariance(MVPV):
     """It takes every transition's variance to be 1/4, which is valid but blind."""
 

@@ -16,12 +16,12 @@ from vrcheck.algorithms.model_based import MVPV
 from vrcheck.bounds.regret import SLIDES
 from vrcheck.claims.claim import Claim, Erratum
 from vrcheck.claims.relation import Relation, at_most, equal
-from vrcheck.falsify.episodic_strategies import episodic_mdps
 from vrcheck.falsify.property import forall
 from vrcheck.mdp.episodic import EpisodicMDP
 from vrcheck.simulate.play_kernel import World
 from vrcheck.statistics.experiment import grid
 
+from .instances import exact_mdps
 from .playing import stepwise
 
 CELLS = 16  # numbers for each (h, s, a) that count as O(SAH)
@@ -70,7 +70,7 @@ def alpha_weights(H: int, t: int) -> Iterator[Relation]:
     yield at_most(max(a.max(), a @ a), Fraction(2 * H, t), "max a_i and Σ a_i² ≤ 2H/t")
 
 
-@forall(mdp=episodic_mdps(), updates=st.integers(0, 3), seed=st.integers(0, 99))
+@forall(mdp=exact_mdps(), updates=st.integers(0, 3), seed=st.integers(0, 99))
 def never_rise(mdp: EpisodicMDP, updates: int, seed: int) -> Iterator[Relation]:
     """Q, V and V^ref only fall, and V^ref changes at most i* times in each state."""
     (H, S, A), K = mdp.r.shape, 150
@@ -119,9 +119,9 @@ CLAIMS = [
     Claim(
         "regret.stages.printed",
         [counts_every_visit],
-        "ň is the number of visits since the last update of V^ref. So reads a transcription of the "
-        "slides, which omits stages; UCB-Advantage-V is assumed to keep those of UCB-Advantage",
-        SLIDES,
+        "ň is the number of visits since the last update of V^ref. The transcription omits stages; "
+        "UCB-Advantage-V is assumed to keep those of UCB-Advantage",
+        f"a transcription of {SLIDES}",
         Erratum("E4", "probable slip", "regret.stages"),
     ),
     Claim(

@@ -100,7 +100,7 @@ def cauchy(d: Derivation) -> Fact:
             known,
             square,
             *old,
-            hints=[(inverses * weight - weights * inverse) ** 2 >= 0],
+            (inverses * weight - weights * inverse) ** 2 >= 0,
         )
         cross = d.step("take roots", 2 * roots * root <= mixed, cross, *old)
         return [known, square, cross, *map(d.define, _sums(k + 1))]

@@ -129,7 +129,7 @@ def certified_powers(term: Expr, certificates: Certificates) -> dict[Expr, Fract
     """Compared as fourth powers, in which every exponent here is whole."""
     exponents = powers(term)
     same = Eq(term**4, product({x: 4 * e for x, e in exponents.items()}), evaluate=False)
-    if not certificates.settle(problem_of(same, [], [], [], None)):
+    if not certificates.settle(problem_of(same, [], [], None)):
         raise Uncertified(printing.text(same))
     return exponents
 

@@ -1,4 +1,6 @@
 import math
+import subprocess
+import sys
 import tracemalloc
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
@@ -84,6 +86,19 @@ def test_results_depend_on_the_seed_alone(monkeypatch):
         assert (curves(executor=pool) == expected).all()
     monkeypatch.setattr(playing, "CHUNK", 777)
     assert (curves(workers=1) == expected).all()
+
+
+def test_a_second_process_loads_the_loop_from_disk():
+    play("mvp-v", fork(), episodes=1, bonus=bernstein)
+    script = """
+import vrcheck as vr
+from vrcheck.simulate.play import OwnBonus
+from vrcheck.simulate.play_compiler import kernel
+
+vr.play("mvp-v", vr.load("chain"), episodes=9, bonus=lambda n: 1 / n)
+assert kernel(OwnBonus).stats.cache_hits and not kernel(OwnBonus).stats.cache_misses
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
 
 
 def test_memory_does_not_grow_with_the_episodes():

@@ -141,8 +141,9 @@ class _BuiltIn:
         learner = OwnBonus.start(self.setting, bonus.pointer, **self.constants)
 
         def watched(*arguments: Any) -> None:
-            # The first call may have to compile, which is no sign of a bonus that hangs.
-            (pulse.watched(loop) if loop.signatures else loop)(*arguments)
+            if not loop.signatures:  # compiling is no sign of a bonus that hangs
+                loop.compile(tuple(map(loop.typeof_pyval, arguments)))
+            pulse.watched(loop)(*arguments)
             if (undefined := learner.constant[1]).any():
                 bonus.blame(undefined.tolist())
 
