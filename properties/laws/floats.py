@@ -32,6 +32,12 @@ def pure(code: Any) -> Iterator[Relation]:
         fresh = other(other.arguments())
         yield from code.same(edited, fresh, f"a change of {name} counts, in the same arrays too")
 
+    new, used = code.unused(), code.unused()
+    if new and used:  # what the very first call leaves behind shows in no later pair of calls
+        used.afar()(afar.arguments())
+        at_first, later = deepcopy(new(new.arguments())), used(used.arguments())
+        yield from code.same(later, at_first, "the first call has no bearing on later ones")
+
     for result in code(code.arguments()):
         if result.flags.writeable:
             result[...] = 1 + abs(result)

@@ -81,6 +81,25 @@ def test_a_quotient_that_python_computes_counts_even_if_unused():
     assert one(vr.operator, guarded, "monotone").verdict == "refuted"
 
 
+def test_pure_sees_what_only_the_first_call_leaves_behind():
+    first = {}
+
+    def keeps_gamma(q, mdp):
+        return mdp.r + first.setdefault("gamma", mdp.gamma) * mdp.P @ q.max(axis=1)
+
+    assert one(vr.operator, keeps_gamma, "pure").verdict == "refuted"
+
+
+def test_an_inner_iteration_that_never_ends_on_exact_numbers_is_judged_in_floats():
+    def halved_by_iteration(q):
+        part, total = q / 4, 0 * q
+        while (total + part != total).any():
+            part, total = part / 2, total + part
+        return total
+
+    assert one(vr.operator, halved_by_iteration, "shift").verdict == "refuted"
+
+
 def test_untraced_code_is_tested_and_names_its_line():
     found = one(vr.operator, known_answers.gauss_seidel, "monotone")
     assert found.verdict == "tested" and "for s in range" in dict(found.details)["untraced"]

@@ -4,9 +4,12 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any
+
+import cloudpickle
 
 from vrcheck.check.laws import laws_of, place, resolve
 from vrcheck.claims.claim import Holds
@@ -98,11 +101,20 @@ def posed(holds: Holds) -> tuple[Problem, Untraceable | None]:
     try:
         traced = replace(problem, trace=trace_subject(subject))
     except Untraceable as why:
-        return problem, why
+        return replace(problem, unused=pickled(subject)), why
     assert traced.trace is not None
     if not tied(subject, traced.trace.outputs):
         return problem, Untraceable("the trace disagrees with the code on arrays")
     return traced, None
+
+
+@lru_cache(maxsize=8)
+def pickled(subject: Subject) -> bytes | None:
+    """As it is when first met, if it is small and can be copied."""
+    with suppress(Exception):
+        data: bytes = cloudpickle.dumps(subject)
+        return data if len(data) < 100_000 and cloudpickle.loads(data) else None
+    return None
 
 
 @lru_cache(maxsize=8)

@@ -11,7 +11,7 @@ import numpy as np
 from vrcheck.algorithms.operators import Operator, Table
 from vrcheck.falsify.case import Case
 from vrcheck.falsify.floats import Concrete, Floats, Problem, largest
-from vrcheck.falsify.number import approximated, each, exact, meant, plain
+from vrcheck.falsify.number import Account, account, each, exact, meant, plain
 from vrcheck.falsify.outcome import Broken, Inexact
 from vrcheck.inputs.traced import Trace
 from vrcheck.mdp.model import MDP
@@ -36,7 +36,8 @@ class Exactly(Concrete):
         self.trace = trace
         self.converted: dict[str, Any] = {}
         self.residual: Any = 0  # of a fixed point that could be had only in floats
-        approximated.set(False)
+        self.account = Account()
+        account.set(self.account)
 
     def slack(self, *sides: Any) -> Any:
         return super().slack(*sides) + 16 * self.residual
@@ -60,7 +61,7 @@ class Exactly(Concrete):
     def fixed_point(self, operator: Operator) -> Table:
         x = exact(Floats(self.problem, self.case).q_star)
         self.residual = largest(operator(x) - x)
-        approximated.set(True)
+        self.account.approximated = True
         return self.noted(x)
 
     def result(self, given: Mapping[str, Any]) -> Any:
@@ -74,7 +75,7 @@ class Exactly(Concrete):
             raise Broken(f"{error} over the reals") from None
         except Undecided:
             raise Inexact from None
-        approximated.set(approximated.get() or not is_exact)
+        self.account.approximated |= not is_exact
         return self.noted(exact(value))
 
     @property

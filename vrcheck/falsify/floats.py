@@ -31,6 +31,7 @@ class Problem:
     law: Law
     subject: Subject | None
     trace: Trace | None = None  # of the subject, if it has one that agrees with its code
+    unused: bytes | None = None  # the subject pickled before its first call, if it may keep state
 
     @cached_property
     def domain(self) -> Domain:

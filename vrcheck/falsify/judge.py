@@ -97,14 +97,14 @@ def confirm(problem: Problem, case: Case, seen: Violation, entries: int) -> Viol
 
 def exact_run(problem: Problem, case: Case, seen: Violation) -> Violation | None:
     from vrcheck.falsify.exactly import Exactly  # python-flint is slow to import
-    from vrcheck.falsify.number import approximated, plain
+    from vrcheck.falsify.number import plain
 
     # Python raises on 1/0 even where the graph leaves the quotient unused.
     raised = seen.broken is not None and seen.broken.__cause__ is not None
     world = Exactly(problem, case, None if raised else problem.trace)
     try:
         for relation in world.relations(problem.law):
-            is_exact = not approximated.get()
+            is_exact = not world.account.approximated
             tie_counts = is_exact and relation.sign == "<" and np.max(excess(relation)) == 0
             slack = 0 if tie_counts else world.slack(relation.left, relation.right) or TINY
             if found := violation(relation, slack):

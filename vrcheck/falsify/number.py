@@ -5,6 +5,7 @@ from __future__ import annotations
 import operator
 from collections.abc import Callable
 from contextvars import ContextVar
+from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
@@ -15,10 +16,18 @@ from vrcheck.falsify.outcome import Inexact
 from vrcheck.mdp.arrays import fraction
 from vrcheck.trace.exact import PRECISIONS, SCALAR, Undecided, Undefined, midpoint, rational
 
-LARGEST_BITS = 200_000
+MOST_WORK = 2_000_000  # operations on short numbers, which take some seconds
 
-# Set once a root, an exponential or a logarithm has been cut to PRECISIONS[0] bits.
-approximated: ContextVar[bool] = ContextVar("approximated", default=False)
+
+@dataclass
+class Account:
+    """Of the exact run in progress."""
+
+    work: int = 0
+    approximated: bool = False  # a root, an exponential or a logarithm has been cut short
+
+
+account: ContextVar[Account] = ContextVar("account")
 
 
 def _plain(x: Any) -> Fraction:
@@ -32,7 +41,9 @@ def _arithmetic(name: str) -> Callable[..., Any]:
         if others and not isinstance(others[0], int | float | Fraction | np.number):
             return NotImplemented
         result = getattr(Fraction, name)(x, *map(_plain, others))
-        if result.denominator.bit_length() > LARGEST_BITS:  # a long iteration
+        spent = account.get()
+        spent.work += 1 + (result.denominator.bit_length() // 1500) ** 2
+        if spent.work > MOST_WORK:  # an iteration, whose fractions grow and grow
             raise Inexact
         return Exact(result)
 
@@ -56,7 +67,7 @@ def _analytic(op: str, reflected: bool = False) -> Callable[..., Any]:
             if value is None:
                 raise Undefined(f"{op} is undefined here")
             if isinstance(value, arb) and not value.is_exact():
-                approximated.set(True)
+                account.get().approximated = True
             try:
                 return Exact(midpoint(value, 0))
             except Undecided:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import pickle
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -11,7 +13,7 @@ import numpy as np
 from vrcheck.algorithms.operators import Table
 from vrcheck.claims.relation import Relation, at_most
 from vrcheck.falsify.case import Case
-from vrcheck.falsify.floats import Floats, largest
+from vrcheck.falsify.floats import Floats, Problem, largest
 from vrcheck.falsify.outcome import Broken, Inexact
 from vrcheck.falsify.settle import settle
 from vrcheck.inputs.domain import Input
@@ -126,8 +128,8 @@ class Probe:
         }
         return self.but(made)
 
-    def but(self, changes: dict[str, Any]) -> Probe:
-        other = Floats(self.world.problem, self.world.case.but(changes))
+    def but(self, changes: dict[str, Any], problem: Problem | None = None) -> Probe:
+        other = Floats(problem or self.world.problem, self.world.case.but(changes))
         other.used, other.met = self.world.used, self.world.met
         return Probe(other)
 
@@ -142,6 +144,13 @@ class Probe:
         for name, x in self.others.items():
             if not np.array_equal(x, self.world.case[name]):
                 yield name, self.but({name: x})
+
+    def unused(self) -> Probe | None:
+        """This case, for a copy of the subject that has never been called."""
+        problem = self.world.problem
+        if problem.unused is None:
+            return None
+        return self.but({}, replace(problem, subject=pickle.loads(problem.unused)))
 
     def afar(self) -> Probe:
         return self.but(self.others)

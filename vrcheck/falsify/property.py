@@ -18,6 +18,7 @@ from vrcheck.errors import InvalidInput
 from vrcheck.falsify import show
 from vrcheck.falsify.outcome import Vacuous, Violation, violation
 from vrcheck.falsify.saved import decode, encode
+from vrcheck.mdp.arrays import counted
 
 if TYPE_CHECKING:
     from hypothesis.strategies import SearchStrategy
@@ -55,7 +56,7 @@ class Property(Check):
                 self.search(test, settings)
         except Refuted as refuted:
             return self.refutation(*refuted.args)
-        return Evidence(Verdict.TESTED, show.counted(held, "case"), provable=False)
+        return Evidence(Verdict.TESTED, counted(held, "case"), provable=False)
 
     def search(self, test: Callable[..., None], settings: Settings) -> None:
         import hypothesis

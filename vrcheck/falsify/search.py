@@ -9,7 +9,6 @@ from functools import lru_cache
 from typing import Any
 
 from vrcheck.claims.evidence import Evidence, Settings, Verdict
-from vrcheck.falsify import show
 from vrcheck.falsify.case import Case
 from vrcheck.falsify.cost import largest_count, largest_kernel
 from vrcheck.falsify.floats import Problem
@@ -18,6 +17,7 @@ from vrcheck.falsify.judge import EXACT_ENTRIES, QUICK_ENTRIES, Trial, confirm, 
 from vrcheck.falsify.marks import marks
 from vrcheck.falsify.outcome import Vacuous, Violation
 from vrcheck.inputs.domain import Input
+from vrcheck.mdp.arrays import counted
 
 THOROUGH = 10  # times the cases
 ON_GIVEN_MDP = 4
@@ -103,7 +103,7 @@ class Search:
         if not self.held:
             why = "no case met the hypotheses and stayed within floats; check the ranges"
             return Evidence(Verdict.UNKNOWN, why)
-        covered = show.counted(self.held, "case")
+        covered = counted(self.held, "case")
         if self.on_tables:
             covered += f", up to {self.states} states and {self.actions} actions{note}"
         return Evidence(Verdict.TESTED, covered, provable=problem.law.provable)

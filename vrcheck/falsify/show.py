@@ -42,10 +42,6 @@ def named(values: Mapping[str, Any]) -> str:
     )
 
 
-def counted(n: int, noun: str) -> str:
-    return f"{n:,} {noun}{'s' * (n != 1)}"
-
-
 def lines(found: Violation, statement: str, place: str) -> Sequence[tuple[str, str]]:
     """What the law needs, and both sides to as many digits as tell them apart."""
     if found.relation is None:

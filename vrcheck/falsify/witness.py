@@ -18,6 +18,7 @@ from vrcheck.falsify.judge import Trial
 from vrcheck.falsify.number import each, meant
 from vrcheck.falsify.outcome import Vacuous, Violation
 from vrcheck.inputs.domain import DRAW, Domain, key
+from vrcheck.mdp.arrays import counted
 from vrcheck.trace.graph import KERNEL, TABLE
 
 
@@ -33,7 +34,7 @@ def refutation(problem: Problem, case: Case, found: Violation, used: Container[s
         if name in essential or matters(problem, case, name)
     }
     scalar = not any(problem.domain.get(name, DRAW).axes for name in inputs)
-    sizes = [] if scalar else [show.counted(S, "state"), show.counted(A, "action")]
+    sizes = [] if scalar else [counted(S, "state"), counted(A, "action")]
     on = ", ".join(filter(None, [*sizes, show.named(shown)])) or "any input"
     lines = (*show.lines(found, problem.law.statement, place(found.entry)), ("on", on))
     witness = {
