@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Iterator
-from fractions import Fraction
 
 import numpy as np
 from hypothesis import strategies as st
@@ -26,6 +25,7 @@ from vrcheck.claims.law import law
 from vrcheck.claims.relation import Relation, at_most, equal
 from vrcheck.claims.subject import Function
 from vrcheck.falsify.property import forall
+from vrcheck.mdp.arrays import fractions
 from vrcheck.mdp.model import MDP
 from vrcheck.mdp.quantities import policy_values, sigma_squared
 from vrcheck.mdp.solve import solve
@@ -153,14 +153,17 @@ def best_of_all_policies(mdp: MDP) -> Relation:
     return equal(np.max(values, axis=0), solve(mdp))
 
 
-@forall(mdp=MDPS, examples=[{"mdp": UNEVEN}])
+@forall(mdp=MDPS, examples=[{"mdp": UNEVEN.replace(r=100 * UNEVEN.r - 100)}], cases=20)
 def solvers(mdp: MDP) -> Iterator[Relation]:
     q_star, eps = solve(mdp), (1 + sup_norm(mdp.r)) / (100 * (1 - mdp.gamma))
     yield equal(policy_iteration(mdp).q, q_star, "policy iteration")
     yield equal(linear_program(mdp).q, q_star, "the linear program")
-    iterated = value_iteration(mdp.floats(), eps)
-    error = sup_norm(iterated.q * Fraction(1) - q_star)
-    yield at_most(error, eps, "value iteration")
+    in_floats = {
+        "value iteration": value_iteration(mdp.floats(), eps),
+        "the linear program": linear_program(mdp.floats()),
+    }
+    for name, solution in in_floats.items():
+        yield at_most(abs(fractions(solution.q) - q_star), eps, f"{name}, in floats")
 
 
 SOURCE = f"The slides on {PAPER}, on the Bellman operator"

@@ -24,6 +24,7 @@ SHAPES = st.shared(st.tuples(st.integers(1, 3), st.integers(1, 2)), key="shape")
 MDPS = SHAPES.flatmap(lambda shape: mdps(*shape, exact=True))
 TABLES = SHAPES.flatmap(lambda shape: tables(shape, bound=3, exact=True))
 DISCOUNTS = among("0 1/2 2/3 9/10 99/100 9999/10000")
+SEEDS = st.integers(0, 999)
 DELTAS = st.sampled_from([2, 10, 1000, 10**12]).map(lambda n: Fraction(1, n))
 
 

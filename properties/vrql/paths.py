@@ -43,10 +43,9 @@ from vrcheck.simulate.reference import iterates
 from vrcheck.simulate.sampling import matrix_samples
 
 from ..distributions import among, root
-from .instances import DISCOUNTS, HALF, MDPS, TABLE, TABLES, UNEVEN, backup, one_state
+from .instances import DISCOUNTS, HALF, MDPS, SEEDS, TABLE, TABLES, UNEVEN, backup, one_state
 
 STEP_SIZES = st.lists(st.integers(1, 8).map(lambda n: Fraction(n, 8)), min_size=1, max_size=6)
-SEEDS = st.integers(0, 999)
 START = {"mdp": UNEVEN, "q": TABLE}
 UNEVEN_STEPS = START | {"lams": [Fraction(1), Fraction(3, 4), Fraction(7, 8)]}
 # With no noise and an error that is the same everywhere, the bounds hold with equality.
@@ -119,12 +118,13 @@ def eq1(mdp: MDP, q: Table, lams: Sequence[Fraction]) -> Relation:
     eps=among("2 1 1/2 1/100"),
     examples=[{"mdp": one_state(Fraction(3, 4)), "eps": Fraction(1, 100)}],
 )
-def vi_count(mdp: MDP, eps: Fraction) -> Relation:
+def vi_count(mdp: MDP, eps: Fraction) -> Iterator[Relation]:
     mdp = mdp.replace(gamma=min(mdp.gamma, Fraction(3, 4)))  # or the fractions grow for too long
     r_max = sup_norm(mdp.r) or 1
     steps = value_iteration_steps(mdp.gamma, r_max, eps * r_max)
     reached = next(islice(value_iterates(mdp), steps, None))
-    return at_most(sup_norm(reached - solve(mdp)), eps * r_max)
+    yield equal(next(value_iterates(mdp)), 0, "it starts from 0")
+    yield at_most(sup_norm(reached - solve(mdp)), eps * r_max, "the error ≤ ε")
 
 
 @forall(

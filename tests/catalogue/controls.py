@@ -16,6 +16,7 @@ PLANNING, QUANTITIES = "vrcheck.algorithms.planning", "vrcheck.mdp.quantities"
 BOUNDS, SCHEDULES = "vrcheck.bounds.vrql", "vrcheck.bounds.schedules"
 VALUES, VARIANCES = "vrcheck.mdp.episodic_values", "vrcheck.mdp.variances"
 EXAMPLES, BONUSES = "vrcheck.mdp.episodic_examples", "vrcheck.algorithms.bonuses"
+ESTIMATORS = "vrcheck.algorithms.estimators"
 COUNTING = "vrcheck.properties.regret.counting"
 CONCENTRATION = "vrcheck.properties.regret.concentration"
 
@@ -190,6 +191,22 @@ CONTROLS = {
             )
         ],
         "myopic": [WIDE_SOLUTION],
+    },
+    "vrql.estimators": {
+        "empirical_model": [
+            (ESTIMATORS, "frequencies", lambda sound: lambda mdp, samples: sound(mdp, samples[1:]))
+        ],
+        "reduced_value_iteration": [
+            (
+                ESTIMATORS,
+                "variance_reduced_value_iteration",
+                lambda sound: (
+                    lambda mdp, empirical, *rest: sound(
+                        mdp, lambda n: empirical(n // 100 + 1), *rest
+                    )
+                ),
+            ),
+        ],
     },
     "regret.values": {
         "bellman": [
