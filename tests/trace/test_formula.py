@@ -15,7 +15,7 @@ def output(function, **options):
     [
         (vr.bellman, "r(s,a) + γ·Σ_s′ P(s,a,s′)·max_a′ q(s′,a′)"),
         (lambda q, mdp: mdp.gamma * mdp.P @ q.mean(axis=1), "γ·Σ_s′ P(s,a,s′)·mean_a′ q(s′,a′)"),
-        (lambda q, next_state: q.min(axis=1)[next_state], "min_a′ q(draw0(s,a),a′)"),
+        (lambda q, next_state: q.min(axis=1)[next_state], "min_a′ q(next_state(s,a),a′)"),
         (lambda q, lam: q - (lam - q), "q(s,a) − (λ − q(s,a))"),
         (lambda q, lam, k: q / (lam * k), "q(s,a)/(λ·k)"),
         (lambda q, lam: (-q) ** 2 / lam, "(−q(s,a))^2/λ"),
@@ -44,3 +44,13 @@ def test_a_deep_graph_with_shared_parts_stays_short():
     written = text(output(squares))
     assert len(written) < 1000
     assert written.endswith("…")
+
+
+def test_indices_keep_clear_of_a_transitions_own_state_and_action():
+    @vr.transition
+    def copy(q, s, a, r):
+        q = q.copy()
+        q[s, a] = r
+        return q
+
+    assert "if x = s and u = a, else q(x,u))" in text(trace_subject(copy).outputs[0])

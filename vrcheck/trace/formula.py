@@ -74,18 +74,20 @@ class _Printer:
         self.root = root
         self.names: dict[Node, Piece] = {}
         nodes = walk([root])
+        inputs = {node.value for node in nodes if node.op == "input"}
+        self.letters = {"S": "x", "A": "u"} if inputs & {"s", "a"} else {"S": "s", "A": "a"}
         uses = Counter(arg for node in nodes for arg in node.args)
         sizes: dict[Node, int] = {}
         for node in nodes[:-1]:
             sizes[node] = 1 + sum(sizes[arg] for arg in node.args)
             if sizes[node] > (REPEATED if uses[node] > 1 else LONG):
                 count = len(self.names) + 1
-                self.names[node], sizes[node] = Piece(f"u{count}", f"u_{{{count}}}"), 1
+                self.names[node], sizes[node] = Piece(f"t{count}", f"t_{{{count}}}"), 1
 
     def formula(self) -> Piece:
-        parts = [self._spelled(self.root, *_fresh(self.root.axes))]
+        parts = [self._spelled(self.root, *self._fresh(self.root.axes))]
         for node in list(self.names)[::-1][:MOST_NAMES]:
-            at, scope = _fresh(node.axes)
+            at, scope = self._fresh(node.axes)
             sides = _entry(self.names[node], at), self._spelled(node, at, scope)
             parts.append(_joined(sides, " = ", " = "))
         if len(self.names) > MOST_NAMES:
@@ -137,7 +139,7 @@ class _Printer:
     def _reduction(self, op: str, node: Node, at: Entry, scope: Sequence[str]) -> Piece:
         [x], axis = node.args, node.value
         sort = str(x.axes[axis])
-        index = _index(sort, scope)
+        index = self._index(sort, scope)
         at, scope = [*at[:axis], index, *at[axis:]], [*scope, sort]
         factors = self._factors(x) if op == "sum" else [x]
         outside = [y for y in factors if not y.axes]  # as in γ·Σ P·v for (γ·P) @ v
@@ -147,6 +149,18 @@ class _Printer:
             f"{word}_{index.text} {body.text}", f"{command}_{{{index.latex}}} {body.latex}", OPEN
         )
         return _product([*(self._piece(y, [], scope) for y in outside), whole])
+
+    def _index(self, sort: str, scope: Sequence[str]) -> Piece:
+        primes = scope.count(sort)
+        return Piece(self.letters[sort] + "′" * primes, self.letters[sort] + "'" * primes)
+
+    def _fresh(self, axes: Axes) -> tuple[Entry, list[str]]:
+        at: list[Piece | None] = []
+        scope: list[str] = []
+        for axis in axes:
+            at.append(self._index(axis, scope) if isinstance(axis, str) else None)
+            scope += [axis] if isinstance(axis, str) else []
+        return at, scope
 
     def _factors(self, x: Node) -> list[Node]:
         if x.op != "multiply" or x in self.names:
@@ -205,21 +219,8 @@ def _entry(table: Piece, at: Entry) -> Piece:
     return Piece(f"{table.text}({indices.text})", f"{table.latex}({indices.latex})")
 
 
-def _index(sort: str, scope: Sequence[str]) -> Piece:
-    primes = scope.count(sort)
-    return Piece(sort.lower() + "′" * primes, sort.lower() + "'" * primes)
-
-
-def _fresh(axes: Axes) -> tuple[Entry, list[str]]:
-    at: list[Piece | None] = []
-    scope: list[str] = []
-    for axis in axes:
-        at.append(_index(axis, scope) if isinstance(axis, str) else None)
-        scope += [axis] if isinstance(axis, str) else []
-    return at, scope
-
-
 def _name(name: str) -> Piece:
+    name = "next_state" if name == "draw0" else name  # as a subject knows it
     if name in GREEK:
         letter = GREEK[name].replace("lambda", "lamda")  # Unicode's spelling
         return Piece(unicodedata.lookup(f"GREEK SMALL LETTER {letter}"), f"{{\\{GREEK[name]}}}")
