@@ -26,17 +26,17 @@ def table(
     names = [(printable(result.subject), printable(result.law)) for result in results]
     subjects, laws = (min(max((len(x[i]) for x in names), default=0), WIDEST) for i in (0, 1))
     lines = []
-    proofs: set[object] = set()  # a subject's laws mostly share their formula
+    last_proof = None  # a subject's laws mostly share their formula
     for result, (subject, law) in zip(results, names, strict=True):
         verdict = paint(f"{result.verdict:7}", result)
         lines.append(f"{subject:{subjects}}  {law:{laws}}  {verdict}  {printable(result.summary)}")
         said = tuple(explanation(result, verbose))
-        if (subject, said) in proofs:
+        if (subject, said) == last_proof:
             lines[-1] += " (same formula and assumptions)"
             continue
         lines += labelled(said)
         if result.findings[0].entry.subject and said and said[0][0] == "formula" and not verbose:
-            proofs.add((subject, said))
+            last_proof = subject, said
     return "\n".join(line.rstrip() for line in lines)
 
 
