@@ -51,6 +51,13 @@ def is_scalar(x: Atom) -> bool:
     )
 
 
+def condition(x: Atom) -> Poly | None:
+    """The term whose sign decides a piecewise atom."""
+    if x.op in ("larger", "step"):
+        return poly(x.args[0] - x.args[1] if x.op == "larger" else x.args[0])
+    return None
+
+
 def log_argument(x: Atom) -> Poly | None:
     """u, if the atom is exp(log u)."""
     if x.op == "exp" and len(x.args[0].atoms) == 1:

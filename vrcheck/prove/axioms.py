@@ -56,6 +56,11 @@ def square(x: Poly) -> Clause:
 
 
 @axiom
+def product_sign(x: Poly, y: Poly) -> Clause:
+    return lt(x, 0), lt(y, 0), le(0, x * y)
+
+
+@axiom
 def zero_product(x: Poly, m: Poly) -> Clause:
     return lt(0, x), lt(x, 0), le(0, m * x)
 

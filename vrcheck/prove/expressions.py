@@ -1,4 +1,4 @@
-"""From SymPy to a `Statement`. Only the structure of an expression is read; nothing is simplified."""
+"""From SymPy to a `Statement`. Only the structure is read; nothing is simplified."""
 
 from collections.abc import Iterable
 from fractions import Fraction

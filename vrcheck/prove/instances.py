@@ -8,15 +8,16 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import lru_cache
+from typing import NamedTuple
 
-from vrcheck.prove import sums
-from vrcheck.prove.algebra import within
+from vrcheck.prove import pointwise, sums
+from vrcheck.prove.algebra import leaves, within
 from vrcheck.prove.normal import argmax, opened
 from vrcheck.prove.parameters import Parameters
-from vrcheck.prove.patterns import Point, matches, points_of
-from vrcheck.prove.pointwise import pointwise
+from vrcheck.prove.patterns import Point, entries_of, is_closed, matches, points_of
 from vrcheck.prove.rules import Instance, of_axiom, of_hypothesis, variables_of
-from vrcheck.prove.terms import Atom, Clause, Literal, Monomial, Poly, poly
+from vrcheck.prove.terms import BINDERS, Atom, Clause, Literal, Monomial, Poly, poly
 
 Wish = tuple[Monomial, bool]  # an unknown, and whether it is an upper bound that is wanted
 
@@ -24,11 +25,30 @@ Wish = tuple[Monomial, bool]  # an unknown, and whether it is an upper bound tha
 PATIENCE = 2  # rounds for which a maximum waits for entries to be named
 
 
+class Reach(NamedTuple):
+    """How far one attempt goes."""
+
+    wide: bool  # whether to bound sums one at a time and in pairs, or only all together
+    unfoldings: int  # in how many rounds the equation of a fixed point may be used
+
+
+@lru_cache(1 << 8)
+def recursive_tables(clause: Clause) -> list[Atom]:
+    """The entries that it ties to a sum or maximum of other entries of the same table."""
+    atoms = leaves(*(literal.poly for literal in clause))
+    inner = {y.args[0] for x in atoms if x.op in BINDERS for y in entries_of(x)}
+    return [x for x in atoms if x.op == "real" and x.free and x.args[0] in inner]
+
+
 class Instances:
     """The clauses on offer in one branch."""
 
     def __init__(
-        self, hypotheses: Sequence[Clause], parameters: Parameters, start: Iterable[Poly]
+        self,
+        hypotheses: Sequence[Clause],
+        parameters: Parameters,
+        start: Iterable[Poly],
+        reach: Reach,
     ) -> None:
         self.hypotheses, self.parameters = hypotheses, parameters
         self.pool: dict[Instance, int] = {}  # with the round in which each came
@@ -39,7 +59,7 @@ class Instances:
         self.maxima: dict[Atom, int] = {}  # with the round in which each was met
         self.witnesses: set[Atom] = set()  # the indices that axioms brought in
         self.tried: set[object] = set()
-        self.rounds = 0
+        self.rounds, self.reach = 0, reach
         self.choosy = True  # whether a row asks only for what it does not itself provide
         for row in start:
             self.follow(row, answered=())
@@ -59,7 +79,12 @@ class Instances:
         for instance in list(self.waiting):
             row = next(filter(holds, instance.clause[::-1])).poly
             answered = [m for m, upper in self.wishes_of(row) if (m, not upper) in self.wishes]
-            if answered and self.first_time(row, self.choosy):
+            if isinstance(instance.source, int) and (
+                own := recursive_tables(self.hypotheses[instance.source])
+            ):
+                answered = [m for m in answered if m[0][0].args[0] in [x.args[0] for x in own]]
+            condition = isinstance(instance.source, str) and row != instance.clause[-1].poly
+            if (answered or condition) and self.first_time(row, self.choosy):
                 self.follow(row, answered if self.choosy else ())
                 followed = True
                 if len(instance.clause) == 1:
@@ -75,7 +100,7 @@ class Instances:
         ):
             return True
         self.waiting, choosy, self.choosy = dict.fromkeys(self.pool), self.choosy, False
-        return choosy
+        return choosy and self.reach.wide
 
     def idle(self, literal: Literal) -> bool:
         """Whether it holds whatever the tables are."""
@@ -110,8 +135,12 @@ class Instances:
             if self.first_time(m, upper):
                 yield from self.bounds(m, upper)
         yield from sums.bounds(self)
-        yield from pointwise(self)
-        for index in [i for point in self.points for i in point if i.op == "argmax"]:
+        for row in list(self.rows):
+            if self.first_time(row):
+                yield from pointwise.bounds(self.parameters, row)
+        for index in [
+            i for point in self.points for i in point if i.op == "argmax" and is_closed(i)
+        ]:
             if index not in self.witnesses and self.first_time(index):  # the code's own argmax
                 yield (attained := of_axiom("max_attained", *opened(index)))
                 self.follow(attained.clause[0].poly, answered=())
@@ -124,10 +153,14 @@ class Instances:
             for [index] in found:
                 if self.first_time(x, index):
                     yield of_axiom("max_bound", variable, body, index)
+        unfolded = False
         for n, clause in enumerate(self.hypotheses):
-            for indices in matches(variables_of(clause), [x.poly for x in clause], self.points):
-                if self.first_time(n, indices):
-                    yield of_hypothesis(self.hypotheses, n, *indices)
+            if self.reach.unfoldings or not recursive_tables(clause):
+                for indices in matches(variables_of(clause), [x.poly for x in clause], self.points):
+                    if self.first_time(n, indices):
+                        unfolded |= bool(recursive_tables(clause))
+                        yield of_hypothesis(self.hypotheses, n, *indices)
+        self.reach = self.reach._replace(unfoldings=self.reach.unfoldings - unfolded)
 
     def bounds(self, m: Monomial, upper: bool) -> Iterator[Instance]:
         for x, _ in m:

@@ -1,15 +1,17 @@
 """From a statement about arrays to clauses about their entries, at indices that stand for any."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterator, Mapping
 from fractions import Fraction
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from typing import NamedTuple
 
 from vrcheck.prove import normal
 from vrcheck.prove.axioms import le, lt
 from vrcheck.prove.normal import exp, inverse, larger, log, sqrt, step, total
 from vrcheck.prove.terms import ONE, Atom, Clause, Poly, Unprovable, added, atom, poly
-from vrcheck.trace.graph import PARTIAL, SORTS, Node, Statement, walk
+from vrcheck.trace.graph import PARTIAL, SORTS, Node, Statement, node, walk
 
 Place = tuple[Atom | None, ...]  # an index for each axis; None along an axis of length 1
 Choice = list[tuple[Poly, Atom]]  # an index by cases: exactly one of the conditions is 1
@@ -25,11 +27,25 @@ class Problem(NamedTuple):
 @lru_cache(8)
 def lowered(statement: Statement) -> Problem:
     lowering = Lowering(statement)
-    partial = [x for x in walk([*statement.partial, *statement.goals]) if x.op in PARTIAL]
-    goals = [clause for x in partial for clause in lowering.defined(x)]
-    goals += [clause for x in statement.goals for clause in lowering.clauses(x, anywhere(x))]
+    risky = [x for x in walk([*statement.partial, *statement.goals]) if x.op in PARTIAL]
+    goals = [clause for x in risky for clause in lowering.defined(x)]
+    solved = without_reward(statement, lowering)
+    for x in statement.goals:
+        if not solved or informative(solved.clauses(x, anywhere(x))):
+            goals += lowering.clauses(x, anywhere(x))
     hypotheses = [c for x in statement.hypotheses for c in lowering.clauses(x, anywhere(x))]
     return Problem(informative(hypotheses), informative(goals))
+
+
+def without_reward(statement: Statement, plain: Lowering) -> Lowering | None:
+    """Given θ = r + y, a lowering that writes θ − y for r. It makes T(θ) come out as θ."""
+    for h in statement.hypotheses:
+        if h.op == "equal" and h.args[1].op == "add" and all(x.op != "draw" for x in walk([h])):
+            theta, (r, y) = h.args[0], h.args[1].args
+            if r.op == "input" and r.axes == h.axes:
+                value = node("subtract", theta, y, axes=h.axes)
+                return Lowering(statement, {r: partial(plain.number, value)})
+    return None
 
 
 def informative(clauses: list[Clause]) -> tuple[Clause, ...]:
@@ -85,13 +101,15 @@ FOLDS: Mapping[str, Callable[[Atom, Poly], Poly]] = {
 class Lowering:
     """A truth value is lowered to a number that is 0 or 1."""
 
-    def __init__(self, statement: Statement) -> None:
+    def __init__(
+        self, statement: Statement, known: Mapping[Node, Callable[[Place], Poly]] = {}
+    ) -> None:
         nodes = walk([*statement.hypotheses, *statement.goals, *statement.partial])
         leaves = [x.value for x in nodes if x.op in ("input", "kernel", "draw")]
         if len(set(leaves)) < len(leaves):
             raise Unprovable("two inputs have one name")
         self.positive = {x for h in statement.hypotheses for x in positive_inputs(h)}
-        self.number = cache(self._number)
+        self.known, self.number = known, cache(self._number)
 
     def clauses(self, x: Node, place: Place, truth: bool = True) -> list[Clause]:
         """Clauses that all hold exactly when the entry has that truth value."""
@@ -137,6 +155,8 @@ class Lowering:
                 return poly(Fraction(x.value))
             case "size":
                 return normal.size(x.value)
+            case "input" if x in self.known:
+                return self.known[x](place)
             case "input":
                 kinds = ("integer", "natural") if x.dtype == "int" else ("real", "positive")
                 entry = poly(atom(kinds[x in self.positive], x.value, *indices))

@@ -13,6 +13,7 @@ from vrcheck.prove.algebra import (
     HIGHEST,
     bernstein,
     coefficients,
+    condition,
     degree,
     division,
     factors,
@@ -203,8 +204,6 @@ def first(pair: tuple[Fraction, Theorem]) -> Fraction:
 def split(signs: Signs, goal: Literal, depth: int) -> Theorem | None:
     """Take cases on the innermost piecewise atom that the facts leave open."""
     for x in within([goal.poly]):
-        if x.op in ("larger", "step") and not signs.equation(x):
-            test = x.args[0] - x.args[1] if x.op == "larger" else x.args[0]
-            if not signs.sign(test, False, depth) or x.op == "step":
-                return signs.cases(goal, of_axiom("order", test), depth + 1)
+        if (test := condition(x)) and not signs.equation(x):
+            return signs.cases(goal, of_axiom("order", test), depth + 1)
     return None

@@ -18,10 +18,10 @@ from vrcheck.prove.algebra import (
     log_argument,
     over,
 )
-from vrcheck.prove.normal import content
+from vrcheck.prove.normal import content, primitive
 from vrcheck.prove.rules import Theorem, assume
 from vrcheck.prove.signs import Signs
-from vrcheck.prove.tactics import plus, times
+from vrcheck.prove.tactics import Stuck, plus, times
 from vrcheck.prove.terms import (
     ONE,
     ZERO,
@@ -30,7 +30,6 @@ from vrcheck.prove.terms import (
     Monomial,
     Poly,
     Rational,
-    Unprovable,
     poly,
 )
 
@@ -41,7 +40,7 @@ Linear = dict[Monomial, Poly]  # the coefficient, in the parameters, of each unk
 class Parameters:
     def __init__(self, signs: Signs) -> None:
         if not signs.samples:
-            raise Unprovable("no values of the parameters were found")
+            raise Stuck("no values of the parameters were found")
         facts = [fact.literal for fact in signs.given]
         self.signs, self.point = signs, signs.samples.innermost(facts)
         self.bounded = set(leaves(*(fact.poly for fact in facts)))
@@ -70,7 +69,7 @@ class Parameters:
             return max(values) if x.op == "larger" else Fraction(values[0] > 0)
         sampled = float(self.signs.samples.value(poly(x))[self.point])
         if not math.isfinite(sampled):
-            raise Unprovable("a parameter has no value")
+            raise Stuck("a parameter has no value")
         return Fraction(f"{sampled:.5g}")
 
     def value(self, p: Poly) -> Fraction:
@@ -91,8 +90,15 @@ class Parameters:
         return found or self.guess(Literal(literal.poly))
 
     def guess(self, literal: Literal) -> Theorem:
-        self.guesses[literal] = None
-        return assume(literal)
+        """Factor by factor, so that where a guess fails some one factor has a known sign."""
+        number, listed = factors(primitive(literal.poly))
+        parts = []
+        for f, n in listed:
+            signed = Literal(f if self.value(f) >= 0 else -f, literal.strict)
+            if not (found := self.signs.prove(signed, 5)):
+                found, self.guesses[signed] = assume(signed), None
+            parts += [found] * n
+        return times(*parts, by=content(literal.poly)[0] * abs(number))
 
     def absurdity(self, rows: Sequence[Theorem]) -> Theorem:
         """Weigh rows that conflict at the point so that they conflict for all the parameters."""
@@ -101,13 +107,13 @@ class Parameters:
         if self.value(weights[0]) < 0:
             weights = [-w for w in weights]
         if any(self.value(w) <= 0 for w in weights):
-            raise Unprovable("the rows conflict only by accident")
+            raise Stuck("the rows conflict only by accident")
         proved = [
             self.holds(Literal(w, t.literal.strict)) for w, t in zip(weights, rows, strict=True)
         ]
         total = plus(*map(times, proved, rows))
         if not all(map(self.has, total.poly.atoms)) or self.value(total.poly) > 0:
-            raise Unprovable("the rows conflict only by accident")
+            raise Stuck("the rows conflict only by accident")
         if total.absurd:
             return total
         if self.value(total.poly) < 0:
@@ -119,7 +125,7 @@ class Parameters:
             proved[n] = self.guess(Literal(weights[n], True))
             total = plus(*map(times, proved, rows))
         if not total.literal.strict:
-            raise Unprovable("the rows conflict only by accident")
+            raise Stuck("the rows conflict only by accident")
         return plus(total, self.holds(Literal(-total.poly)))
 
     def weights(self, rows: Sequence[Linear]) -> list[Poly]:
@@ -141,7 +147,7 @@ class Parameters:
                         difference(a, other[1], b, chosen[1]),
                     )
         if len(left) != 1:
-            raise Unprovable("the rows conflict only by accident")
+            raise Stuck("the rows conflict only by accident")
         return without_common_factor([left[0][1].get(n, ZERO) for n in range(len(rows))])
 
 

@@ -1,10 +1,13 @@
 """Matching the entries that a general fact speaks of with those that a proof has met."""
 
-from collections.abc import Collection, Iterator, Sequence
+import math
+from collections.abc import Collection, Sequence
 from functools import lru_cache
 from itertools import product
+from typing import Any
 
-from vrcheck.prove.terms import BINDERS, Atom, Poly, poly
+from vrcheck.prove.normal import FUNCTIONS, opened, raised
+from vrcheck.prove.terms import BINDERS, Atom, Poly, added, atom, poly
 
 Point = tuple[Atom, ...]  # the indices of an entry
 
@@ -31,6 +34,8 @@ def matched(pattern: Point, point: Point, variables: Sequence[Atom]) -> dict[Ato
     """The names of the tables are ignored, since laws compare different ones entry by entry."""
     values: dict[Atom, Atom] = {}
     for part, index in zip(pattern, point, strict=False):
+        if not is_closed(index):
+            continue
         wild = any(x.op == "bound" or x in variables for x in part.free)
         if part.sort != index.sort or not (wild or part is index):
             return {}
@@ -40,27 +45,48 @@ def matched(pattern: Point, point: Point, variables: Sequence[Atom]) -> dict[Ato
 
 
 @lru_cache(1 << 12)
-def patterns_of(x: Atom) -> tuple[Point, ...]:
-    """The indices of every entry in the atom, also under binders."""
+def entries_of(x: Atom) -> tuple[Atom, ...]:
+    """Every entry of a table in the atom, also under binders."""
     inner = [y for arg in x.args if isinstance(arg, Atom | Poly) for y in poly(arg).atoms]
-    own = [x.args[1:]] if x.op in TABLES and len(x.args) > 1 else []
-    return tuple(dict.fromkeys([*own, *(p for y in inner for p in patterns_of(y))]))
+    own = [x] if x.op in TABLES and len(x.args) > 1 else []
+    return tuple(dict.fromkeys([*own, *(entry for y in inner for entry in entries_of(y))]))
 
 
-def points_of(x: Atom) -> Iterator[Point]:
-    """The entries that the atom names, as far as their indices are known."""
+def patterns_of(x: Atom) -> list[Point]:
+    return [entry.args[1:] for entry in entries_of(x)]
+
+
+def points_of(x: Atom) -> list[Point]:
+    """The entries that the atom names. An index that it leaves bound stands for none."""
     if x.op in BINDERS:
-        for pattern in patterns_of(x):
-            loose = [not is_closed(i) for i in pattern]
-            yield from [known] if (known := pattern[: [*loose, True].index(True)]) else []
-    elif x.op in TABLES and len(x.args) > 1:
-        yield x.args[1:]
+        return [pattern for pattern in patterns_of(x) if any(map(is_closed, pattern))]
+    return [x.args[1:]] if x.op in TABLES and len(x.args) > 1 else []
 
 
+def abstracted(term: Any, index: Atom, variable: Atom) -> Any:
+    """The term with a variable in place of an index."""
+    if isinstance(term, Poly):
+        parts = (
+            math.prod(
+                (raised(poly(abstracted(x, index, variable)), n) for x, n in m), start=poly(c)
+            )
+            for m, c in term
+        )
+        return added(parts)
+    if not isinstance(term, Atom) or term is index:
+        return variable if term is index else term
+    args = opened(term, variable, index) if term.op in BINDERS else term.args
+    args = tuple(abstracted(arg, index, variable) for arg in args)
+    return (
+        FUNCTIONS[term.op](*args) if term.op in FUNCTIONS else atom(term.op, *args, sort=term.sort)
+    )
+
+
+@lru_cache(1 << 12)
 def is_closed(i: Atom) -> bool:
     return not any(x.op == "bound" for x in i.free)
 
 
-def places(f: Poly) -> set[Atom]:
+def places(f: Poly) -> frozenset[Atom]:
     """The indices that a term is about."""
-    return {i for x in f.atoms for pattern in patterns_of(x) for i in pattern if is_closed(i)}
+    return frozenset(i for x in f.atoms for p in patterns_of(x) for i in p if is_closed(i))

@@ -1,31 +1,39 @@
-"""Which facts to try about indicators, products and functions of single entries."""
-
-from __future__ import annotations
+"""Which facts to try about indicators and about products of unknowns."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
+from vrcheck.prove.algebra import coefficients, power
+from vrcheck.prove.normal import fresh
+from vrcheck.prove.parameters import Parameters
+from vrcheck.prove.patterns import abstracted
 from vrcheck.prove.rules import Instance, of_axiom
-from vrcheck.prove.terms import INDICATORS, Monomial, poly
-
-if TYPE_CHECKING:
-    from vrcheck.prove.instances import Instances
+from vrcheck.prove.terms import INDICATORS, ZERO, Atom, Poly, poly
 
 
-def pointwise(instances: Instances) -> Iterator[Instance]:
-    for m in dict.fromkeys(m for m, _ in instances.wishes):
-        if instances.first_time(m):
-            yield from about(m)
+def bounds(parameters: Parameters, row: Poly) -> Iterator[Instance]:
+    """Upper bounds on the part of a row that has some factor in common."""
+    unknowns = list(parameters.linear(row))
+    indicators = [x for m in unknowns for x, _ in m if x.op in INDICATORS]
+    if indicators:
+        x = min(indicators, key=lambda x: x.op)
+        yield from by_indicator(row, x)
+        yield from bounds(parameters, coefficients(row, x).get(0, ZERO))
+        return
+    for x, n in dict.fromkeys(factor for m in unknowns if len(m) > 1 for factor in m):
+        if x.sign:
+            yield of_axiom("product_sign", power(x, n), -coefficients(row, x)[n])
 
 
-def about(m: Monomial) -> Iterator[Instance]:
-    for x, n in m:
-        rest = poly(tuple(factor for factor in m if factor[0] is not x))
-        if x.op in INDICATORS:
-            yield from (of_axiom("square", poly(x)), of_axiom("square", 1 - poly(x)))
-            yield of_axiom("whole_gap", poly(x))
-            if x.op == "step":
-                yield from (of_axiom("step_on", *x.args), of_axiom("step_off", *x.args))
-            for zero in (poly(x), poly(x) - 1) if len(m) > 1 else ():
-                yield from (of_axiom("zero_product", zero, side) for side in (rest, -rest))
-            return
+def by_indicator(row: Poly, x: Atom) -> Iterator[Instance]:
+    """The row is x·f + g, which is either g or f + g."""
+    parts, switch = coefficients(row, x), poly(x)
+    yield from (of_axiom("square", 1 - switch), of_axiom("whole_gap", switch))
+    if parts[1].atoms:
+        yield from (of_axiom("zero_product", zero, -parts[1]) for zero in (switch, switch - 1))
+    if x.op == "step":
+        yield from (of_axiom("step_on", *x.args), of_axiom("step_off", *x.args))
+        return
+    low, high = sorted(x.args, key=lambda i: (i.height, i.op == "free"))
+    i = fresh(high.sort, row)
+    on = abstracted(parts[1] + parts.get(0, ZERO), high, i)
+    yield of_axiom("congruence", i, on, high, low)

@@ -1,23 +1,32 @@
 """The search for a certificate. A fault here can lose a proof, but never make one."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import Any, NamedTuple
 
-from vrcheck.prove.algebra import is_scalar, leaves
+from vrcheck.prove.algebra import condition, is_scalar, within
 from vrcheck.prove.certificates import certificate
-from vrcheck.prove.instances import Instances
+from vrcheck.prove.instances import Instances, Reach, recursive_tables
 from vrcheck.prove.lowering import Lowering, anywhere, lowered
-from vrcheck.prove.normal import maximum
 from vrcheck.prove.parameters import Parameters
-from vrcheck.prove.rules import Instance, Theorem, assume, of_hypothesis, resolve, variables_of
+from vrcheck.prove.rules import (
+    Instance,
+    Theorem,
+    assume,
+    of_axiom,
+    of_hypothesis,
+    resolve,
+    variables_of,
+)
 from vrcheck.prove.signs import Signs
 from vrcheck.prove.tableau import Tableau
-from vrcheck.prove.tactics import Budget, against, by_contradiction, plus
-from vrcheck.prove.terms import BINDERS, Clause, Literal, Poly, Unprovable
+from vrcheck.prove.tactics import Budget, Stuck, against, by_contradiction, last_of, plus
+from vrcheck.prove.terms import Clause, Literal, Poly, Unprovable, poly
 from vrcheck.trace.graph import Statement
 
-SPLITS = 3
-WORK = 60_000  # about two seconds
+WORK = 40_000  # for a whole statement: about two seconds
+SPLITS = 3  # how often the parameters may be divided into cases
+UNFOLDINGS = 4
 
 
 def prove(statement: Statement, work: int = WORK) -> dict[str, Any] | None:
@@ -30,28 +39,21 @@ def prove(statement: Statement, work: int = WORK) -> dict[str, Any] | None:
         return None
 
 
-def is_scalar_clause(clause: Clause) -> bool:
-    return all(is_scalar(x) for literal in clause for x in literal.poly.atoms)
-
-
-def is_recursive(clause: Clause) -> bool:
-    """Whether it ties an entry of a table to a sum or maximum of other entries."""
-    atoms = leaves(*(literal.poly for literal in clause))
-    return any(x.op in BINDERS for x in atoms) and any(x.op == "real" and x.free for x in atoms)
+class Attempt(NamedTuple):
+    denials: Sequence[Theorem]
+    leads: Sequence[Poly]  # further terms to bound from above
+    reach: Reach
 
 
 class Search:
     def __init__(self, statement: Statement, hypotheses: Sequence[Clause], budget: Budget) -> None:
         self.hypotheses, self.budget = hypotheses, budget
-        numbers = [n for n, clause in enumerate(hypotheses) if is_scalar_clause(clause)]
-        instances = [of_hypothesis(hypotheses, n) for n in numbers]
-        self.signs = Signs(
-            [resolve(x, [None]) for x in instances if len(x.clause) == 1], self.budget
-        )
-        self.open = [x for x in instances if len(x.clause) > 1 and not self.settle(x)]
-        lowering = Lowering(statement)
-        self.terms = [lowering.number(x, anywhere(x)) for x in statement.hints if x.dtype == "real"]
-        for hint in statement.hints:
+        scalar = [of_hypothesis(hypotheses, n) for n, c in enumerate(hypotheses) if are_scalar(c)]
+        self.signs = Signs([last_of(x) for x in scalar if len(x.clause) == 1], budget)
+        self.disjunctions = [x for x in scalar if len(x.clause) > 1 and not self.settle(x)]
+        lowering, hints = Lowering(statement), statement.hints
+        self.hints = [lowering.number(x, anywhere(x)) for x in hints if x.dtype == "real"]
+        for hint in hints:
             for lemma in lowering.clauses(hint, anywhere(hint)) if hint.dtype == "bool" else ():
                 if len(lemma) == 1 and (found := self.signs.prove(lemma[0])):
                     self.learn(found)
@@ -61,43 +63,75 @@ class Search:
 
     def settle(self, instance: Instance) -> bool:
         """Whether the facts leave no choice in a disjunction, or already meet it."""
-        if any(self.signs.prove(literal, 2) for literal in instance.clause):
-            return True
         if found := self.signs.unit(instance):
             self.learn(found)
-        return bool(found)
+        return bool(found) or any(self.signs.prove(literal, 2) for literal in instance.clause)
 
     def refutation(self, goal: Clause) -> Theorem:
         """An absurdity, from the negations of the goal's literals."""
-        if is_scalar_clause(goal) and (found := by_signs(self.signs, goal, self.open)):
+        if are_scalar(goal) and (found := by_signs(self.signs, goal, self.disjunctions)):
             return found
-        if all(map(is_scalar_clause, (goal, *self.hypotheses))):
-            raise Unprovable("no proof was found")
-        return self.by_tableau(self.signs, goal, SPLITS)
+        if not all(map(are_scalar, (goal, *self.hypotheses))):
+            for attempt in self.attempts([assume(~literal) for literal in goal]):
+                with suppress(Stuck):
+                    return self.by_tableau(self.signs, attempt, SPLITS)
+        raise Unprovable("no proof was found")
 
-    def leads(self, denials: Sequence[Literal]) -> list[Poly]:
-        """The rows that a search starts from. With a fixed point, look where the goal is worst."""
-        rows, terms = [denial.poly for denial in denials], list(self.terms)
-        if any(map(is_recursive, self.hypotheses)):
-            for row in rows:
-                for variable in reversed(variables_of((Literal(row),))):
-                    row = maximum(variable, row)
-                terms.append(row)
-        return [*rows, *terms, *(-term for term in terms)]
+    def attempts(self, denials: Sequence[Theorem]) -> Iterator[Attempt]:
+        """From the narrowest to the widest. A fixed point is best examined where it is extreme."""
+        tables = dict.fromkeys(x for clause in self.hypotheses for x in recursive_tables(clause))
+        hints = [*self.hints, *(-hint for hint in self.hints)]
+        if not tables:
+            yield from (Attempt(denials, hints, Reach(wide, 0)) for wide in (False, True))
+            return
+        worst = list(map(at_its_worst, denials))
+        extremes = [peak(poly(x) * sign) for x in tables for sign in (1, -1)]
+        for wide, unfoldings in (False, 1), (True, 1), (False, UNFOLDINGS):
+            yield from (Attempt(x, (), Reach(wide, unfoldings)) for x in (denials, worst))
+        yield Attempt(denials, hints or extremes, Reach(True, 2))
 
-    def by_tableau(self, signs: Signs, goal: Clause, splits: int) -> Theorem:
+    def by_tableau(self, signs: Signs, attempt: Attempt, splits: int) -> Theorem:
         """Where the proof at one point needs a guess, the other case gets a point of its own."""
         if absurd := signs.contradiction():
             return absurd
-        parameters, denials = Parameters(signs), [~literal for literal in goal]
-        instances = Instances(self.hypotheses, parameters, self.leads(denials))
-        absurd = Tableau(parameters).refutation(list(map(assume, denials)), instances)
+        parameters, start = Parameters(signs), [*(t.poly for t in attempt.denials), *attempt.leads]
+        instances = Instances(self.hypotheses, parameters, start, attempt.reach)
+        try:
+            absurd = Tableau(parameters).refutation(attempt.denials, instances)
+        except Stuck:
+            if not splits or not (order := undecided(parameters, start)):
+                raise
+            cases = [self.by_tableau(signs.assuming(x), attempt, splits - 1) for x in order.clause]
+            return resolve(order, cases)
         for guess in reversed([x for x in parameters.guesses if x in absurd.assumed]):
             if not splits:
-                raise Unprovable("the parameters fall into too many cases")
-            other = self.by_tableau(signs.assuming(~guess), goal, splits - 1)
+                raise Stuck("the parameters fall into too many cases")
+            other = self.by_tableau(signs.assuming(~guess), attempt, splits - 1)
             absurd = plus(by_contradiction(~guess, absurd), by_contradiction(guess, other))
         return absurd
+
+
+def undecided(parameters: Parameters, rows: Sequence[Poly]) -> Instance | None:
+    """The two cases of a piecewise parameter, such as |1 − w|."""
+    for x in within(rows):
+        if parameters.has(x) and (test := condition(x)) and not parameters.signs.equation(x):
+            return of_axiom("order", test)
+    return None
+
+
+def are_scalar(clause: Clause) -> bool:
+    return all(is_scalar(x) for literal in clause for x in literal.poly.atoms)
+
+
+def at_its_worst(fact: Theorem) -> Theorem:
+    """What is true of one entry of a term is true of the largest."""
+    for i in reversed(variables_of((fact.literal,))):
+        fact = plus(fact, last_of(of_axiom("max_bound", i, fact.poly, i)))
+    return fact
+
+
+def peak(p: Poly) -> Poly:
+    return at_its_worst(assume(Literal(p))).poly
 
 
 def by_signs(signs: Signs, goal: Clause, disjunctions: Sequence[Instance]) -> Theorem | None:

@@ -225,11 +225,8 @@ class Signs:
             return
         self.ready = True
         given = sorted(self.given, key=lambda t: len(within([t.poly])) - len(leaves(t.poly)))
-        weak = {t.poly: t for t in given if not t.literal.strict}
         for fact in given:
             self.learn(fact)
-            if -fact.poly in weak and fact.poly.key < (-fact.poly).key:
-                self.solve(fact, weak[-fact.poly])
         undecided = [x for x, equation in self.equations.items() if not equation]
         self.forget(undecided)
         for fact in [*self.facts, *self.as_given[len(given) :]]:
@@ -259,11 +256,12 @@ class Signs:
             self.facts.append(simple)
             self.proved[simple.poly] = known if known and known.literal.strict else simple
             self.failed.clear()
+            if (opposite := self.proved.get(-simple.poly)) and not simple.literal.strict:
+                self.solve(simple, opposite)
 
     def solve(self, above: Theorem, below: Theorem) -> None:
         """Turn two opposite facts into an equation for one of their unknowns."""
-        above, below = self.simplified(above), self.simplified(below)
-        if above.poly == -below.poly and (x := next(self.unknowns(above.poly), None)):
+        if x := next(self.unknowns(above.poly), None):
             self.equations[x] = squeezed(above, below)
             if x.sign:
                 self.learn(evident(poly(x)))

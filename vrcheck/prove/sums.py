@@ -11,7 +11,8 @@ from vrcheck.prove.algebra import coefficients, exactly_over, over, without
 from vrcheck.prove.normal import argmax, at, exp, free, fresh, log, primitive, same
 from vrcheck.prove.patterns import matches, places
 from vrcheck.prove.rules import Instance, of_axiom
-from vrcheck.prove.terms import ONE, Atom, Monomial, Poly, added, atom, poly
+from vrcheck.prove.signs import shrinking
+from vrcheck.prove.terms import INDICATORS, ONE, Atom, Monomial, Poly, added, atom, poly
 
 if TYPE_CHECKING:
     from vrcheck.prove.instances import Instances
@@ -21,22 +22,32 @@ Weights = tuple[Atom, Poly]  # a variable, and a term in it
 
 
 def bounds(instances: Instances) -> Iterator[Instance]:
-    parameters = instances.parameters
-    lopsided: dict[Weights, dict[Poly, None]] = {}
+    """A difference of like sums is bounded as it is. The others are matched across rows."""
+    parameters, wide = instances.parameters, instances.reach.wide
+    lopsided: dict[Weights, dict[Poly, Poly]] = {}
     for row in list(instances.rows):
         for (i, w), f in joined(parameters, row):
-            yield from mean_bound(instances, "mean_bound", i, w, f)
+            if wide or not balance(parameters, f):
+                yield from mean_bound(instances, "mean_bound", i, w, plain(parameters, f))
             if balance(parameters, f):
-                lopsided.setdefault((i, w), {})[f] = None
+                lopsided.setdefault((i, w), {})[plain(parameters, f)] = f
     for (i, w), terms in lopsided.items():
-        opposed = [
-            f + g
-            for f, g in combinations(terms, 2)
-            if balance(parameters, f) * balance(parameters, g) < 0
-        ]
-        for f in [*opposed, added(terms)] if opposed else []:
-            yield from mean_bound(instances, "mean_bound", i, w, f)
+        pairs = combinations(terms, 2) if wide else ()
+        opposed = [f + g for f, g in pairs if balance(parameters, f) * balance(parameters, g) < 0]
+        alike = [added(g for g in terms if places(g) == places(f)) for f in terms]
+        for f in *alike, *opposed, *[added(terms), added(terms.values())] * wide:
+            yield from mean_bound(instances, "mean_bound", i, w, plain(parameters, f))
     yield from log_bounds(instances)
+    yield from square_bounds(instances)
+
+
+def square_bounds(instances: Instances) -> Iterator[Instance]:
+    """The square of a mean is at most the mean of the square."""
+    for m, upper in list(instances.wishes):
+        if upper and len(m) == 1 and (m[0][0].op, m[0][1]) == ("sum", 2):
+            for (i, w), f in joined(instances.parameters, poly(m[0][0])):
+                if instances.first_time("square", w, f):
+                    yield of_axiom("cauchy_schwarz", i, w, f, ONE)
 
 
 def mean_bound(instances: Instances, name: str, i: Atom, w: Poly, f: Poly) -> Iterator[Instance]:
@@ -45,6 +56,7 @@ def mean_bound(instances: Instances, name: str, i: Atom, w: Poly, f: Poly) -> It
         yield of_axiom(name, i, w, f)
 
 
+@lru_cache(1 << 10)
 def balance(parameters: Parameters, f: Poly) -> int:
     """The sign of the sum of the coefficients: 0 for a difference of like things."""
     total = sum(parameters.value(c) for m, c in parameters.linear(f).items())
@@ -58,7 +70,7 @@ def joined(parameters: Parameters, row: Poly) -> list[tuple[Weights, Poly]]:
     groups: dict[tuple[str, tuple[Any, ...]], dict[Monomial, Atom]] = {}
     for m in linear:
         sums = [x for x, n in m if x.op == "sum" and n == 1]
-        if len(sums) == 1:
+        if len(sums) == 1 and not any(x.op in INDICATORS for x, _ in m):
             bound, body = sums[0].args
             chances = [x.args[:-1] for x in body.atoms if x.is_chance_of(bound)]
             groups.setdefault((bound.sort, chances[0] if chances else ()), {})[m] = sums[0]
@@ -73,7 +85,7 @@ def joined(parameters: Parameters, row: Poly) -> list[tuple[Weights, Poly]]:
                 body += poly(chance) * same(i, j) * (at(i, f, j) - f + c * without(m, x))
         for w in weights_of(parameters, i, body):
             f = over(body, *next(iter(w)))
-            found.append(((i, w), plain(parameters, f)))
+            found.append(((i, w), f))
     return found
 
 
@@ -96,12 +108,13 @@ def weights_of(parameters: Parameters, i: Atom, body: Poly) -> Iterator[Poly]:
         yield from (poly(signed) * poly(x) for x, _ in unknown)
 
 
+@lru_cache(1 << 10)
 def plain(parameters: Parameters, f: Poly) -> Poly:
     """f without a factor in the parameters that all its terms share."""
-    linear = parameters.linear(f)
-    scale = primitive(next(iter(linear.values())))
+    scale = primitive(next(iter(parameters.linear(f).values()), ONE))
     scale *= 1 if parameters.value(scale) > 0 else -1
-    return primitive(exactly_over(f, scale) or f) if scale.atoms else primitive(f)
+    f = (exactly_over(f, scale) or f) if scale.atoms else f
+    return f * shrinking(f, parameters.has)
 
 
 def log_bounds(instances: Instances) -> Iterator[Instance]:

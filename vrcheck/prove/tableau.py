@@ -10,17 +10,10 @@ from vrcheck.prove.instances import Instances
 from vrcheck.prove.parameters import Parameters
 from vrcheck.prove.rules import Instance, Theorem, assume, resolve
 from vrcheck.prove.simplex import Form, Simplex, exact
-from vrcheck.prove.tactics import evident
-from vrcheck.prove.terms import Literal, Poly, Unprovable, poly, sign_of
+from vrcheck.prove.tactics import Stuck, evident
+from vrcheck.prove.terms import Literal, Poly, poly, sign_of
 
 ROUNDS = 24
-
-
-class Saturated(Unprovable):
-    """No axiom that the search knows of excludes this case."""
-
-    def __init__(self, facts: Sequence[Theorem]) -> None:
-        self.facts = facts
 
 
 def unit(instance: Instance) -> Theorem | None:
@@ -83,7 +76,7 @@ class Tableau:
                 return self.cases(min(failing, key=instances.urgency), instances)
             if not failing and not instances.grow(self.holds):
                 break
-        raise Saturated(list(self.facts.values()))
+        raise Stuck("no instance of an axiom excludes this case")
 
     def cases(self, instance: Instance, instances: Instances) -> Theorem:
         refutations = []

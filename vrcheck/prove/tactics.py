@@ -7,6 +7,10 @@ from vrcheck.prove.rules import Instance, Theorem, assume, combine, of_axiom, re
 from vrcheck.prove.terms import ONE, Literal, Poly, Rational, Unprovable, poly
 
 
+class Stuck(Unprovable):
+    """One attempt has failed; another may not."""
+
+
 class Budget:
     """Counts work, so that giving up does not depend on the clock."""
 
