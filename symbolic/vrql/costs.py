@@ -5,18 +5,19 @@ from sympy import Ge, Le, Rational, log, sqrt
 from vrcheck.bounds import symbols as v
 from vrcheck.bounds import vrql
 from vrcheck.bounds.bound import Bound
-from vrcheck.bounds.notation import Expr, Quantity, Total, ell
+from vrcheck.bounds.notation import Expr, Quantity, Total, ell, it
 from vrcheck.bounds.symbols import L, M, b0, c1, c2, delta, eps, h, m, r_max
 from vrcheck.bounds.vrql import L1, L2, M1, M2
 from vrcheck.derive.chain import Derivation, derivation
 from vrcheck.derive.ledger import Fact
+from vrcheck.derive.proof import Reason
 
 from .halving import thm1
 from .iteration import worst
 from .refining import eq9
 from .weights import tangent
 
-ratio = Quantity("ratio", "R", such_that=[v.it > 0])
+ratio = Quantity("ratio", "R", such_that=[it > 0])
 few = Le(2 ** (M - 1), ratio)
 
 
@@ -44,14 +45,13 @@ def cost(d: Derivation) -> Fact:
     rounded = d.side("K is rounded up", length <= v.least_length + 1)
     steps = d.step("the rounding costs little", length + 1 <= 65 * L / h**3, rounded, h**3 <= 1)
     last = d.step("the last epoch", Le(4**M, 4 * ratio**2))
-    return d.step("the cost", d.bound.relation, summed(M), steps, last)
+    return d.step("the cost", d.bound.relation, 1 * summed(M), M * steps, unit * last)
 
 
-def _priced(d: Derivation, reach: Expr, most: int) -> Fact:
+def _priced(d: Derivation, reach: Expr, most: int, *using: Reason) -> Fact:
     """The cost of the epochs that divide the error by `reach`, with c₂ at most `most`."""
     priced = d.cite(cost, {ratio: reach}, reach > 0)
-    limit = priced.right.xreplace({c2: most})
-    return d.step(f"since c₂ ≤ {most}", priced.left <= limit, priced)
+    return d.step(f"since c₂ ≤ {most}", d.bound.relation, 1 * priced, *using)
 
 
 def _reaching(id: str, theorem: Bound, size: Expr) -> Bound:
@@ -87,9 +87,7 @@ def epochs(d: Derivation) -> Fact:
 def cor1(d: Derivation) -> Fact:
     double = d.side("ε is small", b0 / eps >= 2)
     counted = d.cite(epochs, {ratio: b0 / eps}, double)
-    return d.step(
-        "the cost", d.bound.relation, 1 * _priced(d, b0 / eps, 18), L / h**3 * counted, double
-    )
+    return _priced(d, b0 / eps, 18, L / h**3 * counted, double)
 
 
 @derivation(_reaching("vrql.worst.error", vrql.THM1, r_max / h))
@@ -126,4 +124,4 @@ def two_phase_cost(d: Derivation) -> Fact:
         )
         for n, level, c, reach in phases
     ]
-    return d.step("both phases", d.bound.relation, *costs)
+    return d.step("both phases", d.bound.relation, *(1 * each for each in costs))

@@ -27,6 +27,7 @@ from vrcheck.bounds.symbols import (
 from vrcheck.bounds.vrql import error, scale
 from vrcheck.derive.chain import Derivation, derivation
 from vrcheck.derive.ledger import Fact
+from vrcheck.derive.proof import Reason
 from vrcheck.derive.tails import chernoff, rounds
 
 from . import weights
@@ -51,12 +52,14 @@ factor = lam(K) + 2 * gamma * rate
 def epoch(d: Derivation) -> Fact:
     parts = d.cite(lemma1a), d.cite(lemma1b)
     bias = d.step("the bias", vrql.bias <= (b + b0) * scale, bias_in_parts(d), *parts)
-    return d.step("the epoch", d.bound.relation, d.cite(eq7_sharp), bias, d.cite(lemma2_sharp))
+    return d.step(
+        "the epoch", d.bound.relation, 1 * d.cite(eq7_sharp), 1 / h * bias, 1 * d.cite(lemma2_sharp)
+    )
 
 
 @derivation(vrql.EQ5)
 def eq5(d: Derivation) -> Fact:
-    return d.step("since γ ≤ 1", d.bound.relation, d.cite(epoch, {b: b0 / 2**m}))
+    return d.step("since γ ≤ 1", d.bound.relation, 1 * d.cite(epoch, {b: b0 / 2**m}))
 
 
 @derivation(
@@ -64,7 +67,7 @@ def eq5(d: Derivation) -> Fact:
         "vrql.thm1.first",
         last,
         b0 / 2,
-        [Eq(anchor, 0), c1 >= 20, vrql.short_horizon, vrql.long_enough],
+        [Eq(anchor, 0), c1 >= 16, vrql.short_horizon, vrql.long_enough],
         delta / (4 * M),
     )
 )
@@ -88,8 +91,12 @@ def first_epoch(d: Derivation) -> Fact:
 
     most, small = h**2 / (c1 * L), d.cite(weights.last_step)
     top = Rational(9, 5) + 9 * c1 / 16
-    short = d.side("the horizon is short", vrql.short_horizon)
-    logs = d.step("the horizon is short", -log(most) <= top, 1 * tangent(d, c1 / 16), 1 * short)
+    logs = d.step(
+        "the horizon is short",
+        -log(most) <= top,
+        1 * tangent(d, c1 / 16),
+        1 * d.given(vrql.short_horizon),
+    )
     slow = lam(K) * log(E / lam(K)) <= most * (1 + top)
     slow = d.step(
         "λ·ln(e/λ) rises with λ",
@@ -117,7 +124,7 @@ def _constraint(d: Derivation) -> Fact:
     [root] = sympy.solve(needed.subs({c1: root_1**2, c2: root_2**2}) - HALF, root_2)
     root = root.xreplace({root_1: sqrt(c1)})
     room = d.side("c₁ leaves room", sqrt(c1) > 4)
-    solved = d.step("the constraint, solved for c₂", c2 >= root**2, room, d.bound.hypotheses[1])
+    solved = d.step("the constraint, solved for c₂", c2 >= root**2, room)
     solved = d.side("its root", sqrt(c2) >= root, solved, room)
     return d.step("the constraint on c₁ and c₂", needed <= HALF, solved, room)
 
@@ -132,7 +139,7 @@ def thm1(d: Derivation) -> Fact:
     constraint = _constraint(d)
     shrunk = d.cite(weights.shrinking)
 
-    def later(n: Expr, near: Fact) -> list[Fact]:
+    def later(n: Expr, near: Fact) -> list[Reason]:
         many, before = recentering(d, n), b0 / 2 ** (n - 1)
         small = by_squares(d, "the recentering", scale <= sqrt(2 / c2) * h / 2**n, many)
         late = d.side("from the second epoch", 2**n >= 4)

@@ -11,6 +11,7 @@ from vrcheck.bounds.vrql import error
 from vrcheck.derive.chain import Derivation, derivation
 from vrcheck.derive.ledger import Fact
 from vrcheck.derive.noise import minkowski
+from vrcheck.derive.proof import Reason
 
 from . import premises
 from .weights import telescoping
@@ -24,7 +25,7 @@ def contracts(d: Derivation, n: Expr, one: Expr, other: Expr) -> Fact:
 def _nears(d: Derivation, table: Expr) -> Fact:
     closer = d.cite(premises.contraction_of_mean, {x: table, y: q_star})
     return d.norm(
-        "θ* is fixed", error(v.T(table)) <= gamma * error(table), closer, d.define(q_star)
+        "θ* is fixed", error(v.T(table)) <= gamma * error(table), 1 * closer, d.define(q_star)
     )
 
 
@@ -33,7 +34,7 @@ def eq1(d: Derivation) -> Fact:
     def factors(n: Expr) -> Expr:
         return Product(1 - h * v.any_lam(ell), n)
 
-    def step(n: Expr, known: Fact) -> list[Fact]:
+    def step(n: Expr, known: Fact) -> list[Reason]:
         now, after = v.damped(n + 1), v.damped(n + 2)
         shrunk = error(after) <= (1 - h * v.any_lam(n + 1)) * error(now)
         shrunk = d.norm("one step", shrunk, d.define(after), _nears(d, now))
@@ -50,7 +51,7 @@ def eq1(d: Derivation) -> Fact:
 
 @derivation(vrql.ORACLE)
 def oracle(d: Derivation) -> Fact:
-    def step(n: Expr, known: Fact) -> list[Fact]:
+    def step(n: Expr, known: Fact) -> list[Reason]:
         now, after = v.oracle(n + 1), v.oracle(n + 2)
         shrunk = error(after) <= (1 - h * lam(n + 1)) * error(now)
         shrunk = d.norm("one step", shrunk, d.define(after), contracts(d, n + 1, now, q_star))

@@ -14,6 +14,7 @@ from vrcheck.bounds.vrql import error
 from vrcheck.derive.chain import Derivation, derivation
 from vrcheck.derive.ledger import Fact
 from vrcheck.derive.noise import of_every_sample
+from vrcheck.derive.proof import Reason
 
 from . import premises
 from .iteration import contracts
@@ -58,7 +59,7 @@ def track(
     def carried(n: Expr) -> Expr:
         return lam(n) * (first + gamma * Total(Norm(noise(ell)), n)) + Norm(bias) / h
 
-    def step(n: Expr, known: Fact) -> list[Fact]:
+    def step(n: Expr, known: Fact) -> list[Reason]:
         rate, before = lam(n + 1), first + gamma * Total(Norm(noise(ell)), n)
         return [
             1 * _one_step(d, n + 1, iterate, centre, noise, rate, bias, equations(n + 1)),
@@ -82,7 +83,7 @@ def track(
 
 def from_zero(d: Derivation) -> Extra:
     """With the anchor at 0 its backups cancel."""
-    zero = d.side("the anchor", Eq(anchor, 0))
+    zero = d.given(Eq(anchor, 0))
     recentering = of_every_sample(
         d,
         "recentering at 0 is exact",

@@ -1,6 +1,6 @@
 """Theorem 3: the error of Q-learning, and so its cost on the worst MDP."""
 
-from sympy import E, Ge, log, sqrt
+from sympy import E, Eq, Ge, log, sqrt
 
 from vrcheck.bounds import symbols as v
 from vrcheck.bounds import vrql
@@ -29,7 +29,7 @@ def _weights_summed(d: Derivation, tail: Fact, level: Expr) -> Fact:
     variance = d.step("the variance", sigma * sqrt(2 * level) * spread <= terms["variance"], least)
     summed = d.cite(weights.skew_by_step, {K: k})
     ranged = d.step("the range", gamma * v.span * level * skew / 3 <= terms["range"], summed)
-    return d.step("the bound", d.bound.relation, tail, variance, ranged)
+    return d.step("the bound", d.bound.relation, 1 * tail, 1 * variance, 1 * ranged)
 
 
 @derivation(vrql.THM3_MEAN)
@@ -54,7 +54,7 @@ def cost(d: Derivation) -> Fact:
 
     root = d.step("the step size", sqrt(lam(k)) <= 1 / sqrt(h * k), weights.short(d, k))
     step = d.side("the step size", lam(k) <= 1 / (h * sqrt(h * k)), root, sqrt(lam(k)) <= 1)
-    start = d.step("the start", terms["start"] <= unit, d.bound.hypotheses[0], step, norm)
+    start = d.step("the start", terms["start"] <= unit, Eq(v.start, 0), step, norm)
 
     deviation = d.side("the deviation", sigma <= r_max / h, d.cite(worst_sigma))
     least = d.side("the spread", sigma * vrql.spread <= 2 * sigma / (h * sqrt(h * k)))
@@ -69,7 +69,7 @@ def cost(d: Derivation) -> Fact:
     ranged = d.step("the range", terms["range"] <= 4 * level * unit / 3, slow_bound, size)
 
     whole = unit * (1 + 2 * sqrt(level) + 4 * level / 3)
-    squared = d.side("k is large enough", whole**2 <= v.eps**2, d.bound.hypotheses[2])
+    squared = d.side("k is large enough", whole**2 <= v.eps**2, k >= vrql.q_learning_cost)
     enough = d.step("k is large enough", whole <= v.eps, squared, Ge(whole, 0))
     tail = d.cite(thm3, {v.span: 2 * v.q_norm, v.midrange: 0})
     return d.step(

@@ -10,6 +10,7 @@ from vrcheck.bounds.symbols import K, L, M, anchor, b, c1, c2, delta, h, m, q_ha
 from vrcheck.bounds.vrql import K1, K2, L1, L2, M1, M2, error
 from vrcheck.derive.chain import Derivation, derivation
 from vrcheck.derive.ledger import Fact
+from vrcheck.derive.proof import Reason
 from vrcheck.derive.tails import rounds
 
 from .concentration import lemma3
@@ -34,7 +35,7 @@ def combine(d: Derivation) -> Fact:
 
 @derivation(vrql.EQ9)
 def eq9(d: Derivation) -> Fact:
-    def each(n: Expr, near: Fact) -> list[Fact]:
+    def each(n: Expr, near: Fact) -> list[Reason]:
         moved = d.cite(lemma4, {m: n}, near, recentering(d, n))
         values = {x: v.theta(K + 1), z: q_hat, b: vrql.radius.xreplace({m: n})}
         return [d.cite(combine, values, near, moved, d.cite(lemma3))]

@@ -114,7 +114,7 @@ def lemma4(d: Derivation) -> Fact:
     small = by_squares(d, "the recentering", scale <= most, many)
     tiny = d.step("against the horizon", scale <= h / 12, small, 2**m >= 2)
     unit = d.step("against the rewards", scale * r_max / (h * sqrt(h)) <= radius / 12, small)
-    plain = d.side("more loosely", scale * r_max / h <= radius / 12, unit, sqrt(h) <= 1)
+    plain = d.side("more loosely", scale * r_max / h <= radius / 12, sqrt(h) * unit, sqrt(h) <= 1)
 
     tail = d.cite(bias_at_level, {t: L, b: radius})
     sized = d.side("the size of θ*", scale * v.q_norm <= radius / 12, plain, d.cite(worst_norm))

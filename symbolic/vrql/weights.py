@@ -37,7 +37,7 @@ def tangent(d: Derivation, at: Expr) -> Fact:
 
 @derivation(Bound("vrql.root", b, t, [b**2 <= t**2]))
 def root_order(d: Derivation) -> Fact:
-    return d.step("roots keep the order", d.bound.relation)
+    return d.step("roots keep the order", d.bound.relation, 1 / (b + t) * d.given(b**2 <= t**2))
 
 
 def by_squares(d: Derivation, name: str, goal: Condition, *using: Reason) -> Fact:
@@ -89,7 +89,7 @@ def stepsum(d: Derivation) -> Fact:
 
 @derivation(Bound("vrql.weights.squares", squares(k), lam(k)))
 def squares_by_step(d: Derivation) -> Fact:
-    def step(n: Expr, known: Fact) -> list[Fact]:
+    def step(n: Expr, known: Fact) -> list[Reason]:
         kept = 1 - lam(n + 1)
         faded = d.cite(fading, {K: n + 1})
         old = d.step("the old weights", kept * squares(n) <= lam(n + 1), known, faded)
@@ -104,10 +104,10 @@ def squares_by_step(d: Derivation) -> Fact:
     )(k)
 
 
-@derivation(Bound("vrql.weights.count", h * (2 - h) * (k + 1) * squares(k), 1))
+@derivation(Bound("vrql.weights.count", (1 - gamma**2) * (k + 1) * squares(k), 1))
 def squares_by_count(d: Derivation) -> Fact:
-    def step(n: Expr, known: Fact) -> list[Fact]:
-        now, j, unit = lam(n + 1), n + 1, h * (2 - h)
+    def step(n: Expr, known: Fact) -> list[Reason]:
+        now, j, unit = lam(n + 1), n + 1, 1 - gamma**2
         kept = d.step("what is kept", Eq(1 - now, h * j * now), d.define(now))
         grown = squares(n + 1) * unit <= now**2 * (h**2 * j + unit)
         unfolded = Eq(squares(n + 1), (h * j * now) ** 2 * squares(n) + now**2)
@@ -115,12 +115,16 @@ def squares_by_count(d: Derivation) -> Fact:
         small = now**2 * (h**2 * j + unit) * (j + 1) <= 1
         return [
             d.step("one more weight", grown, known, unfolded),
-            d.step("since (1 − γ)(1 + γ) ≤ 1", small, d.define(now), Ge((1 - h) ** 2, 0)),
+            d.step(
+                "since (1 − γ)(1 + γ) ≤ 1",
+                small,
+                d.define(now),
+            ),
         ]
 
     return d.induction(
         "the squared weights",
-        lambda n: h * (2 - h) * (n + 1) * squares(n) <= 1,
+        lambda n: (1 - gamma**2) * (n + 1) * squares(n) <= 1,
         first=0,
         base=lambda: [d.define(squares(0))],
         step=step,
@@ -159,7 +163,7 @@ def spread_by_step(d: Derivation) -> Fact:
 
 @derivation(Bound("vrql.weights.spread.count", spread, sqrt(2) / (h * sqrt(h * K))))
 def spread_by_count(d: Derivation) -> Fact:
-    plus = Quantity("plus", "(1+γ)", r"(1+\gamma)", means=2 - h, such_that=[it >= 1, it <= 2])
+    plus = Quantity("plus", "(1+γ)", r"(1+\gamma)", means=1 + gamma, such_that=[it >= 1, it <= 2])
     unit = sqrt(h) * sqrt(plus)
 
     def root(n: Expr, j: Expr) -> Fact:
@@ -168,10 +172,10 @@ def spread_by_count(d: Derivation) -> Fact:
             "a root",
             unit * sqrt(squares(n)) <= 1 / sqrt(j),
             d.cite(squares_by_count, {k: n}),
-            Eq(plus, 2 - h),
+            d.define(plus),
         )
 
-    def step(n: Expr, known: Fact) -> list[Fact]:
+    def step(n: Expr, known: Fact) -> list[Reason]:
         mean = by_squares(d, "two means", 2 * sqrt(n) * sqrt(n + 1) <= 2 * n + 1)
         term = 1 / sqrt(n + 1) <= 2 * sqrt(n + 1) - 2 * sqrt(n)
         term = d.step("a term is below the integral", term, 1 / sqrt(n + 1) * mean)
@@ -193,7 +197,7 @@ def spread_by_count(d: Derivation) -> Fact:
 
 @derivation(Bound("vrql.weights.skew", skew, lam(K) * log(E / lam(K)) / h))
 def skew_by_step(d: Derivation) -> Fact:
-    def step(n: Expr, known: Fact) -> list[Fact]:
+    def step(n: Expr, known: Fact) -> list[Reason]:
         term = h * lam(n + 1) <= log(lam(n)) - log(lam(n + 1))
         term = d.step(
             "a term is below the integral",

@@ -11,12 +11,13 @@ from vrcheck.bounds import symbols as v
 from vrcheck.bounds.bound import Bound
 from vrcheck.bounds.printing import text
 from vrcheck.bounds.problem import Problem, problem_of, worst_case
-from vrcheck.bounds.rounding import enclose, float_above, rational, upper
+from vrcheck.bounds.rounding import float_above, rational, upper
 from vrcheck.bounds.schedules import Number, Schedule
 from vrcheck.errors import InvalidInput
 from vrcheck.mdp.model import MDP
 
 ALGORITHMS = ("q-learning", "vrql", "two-phase")
+LARGEST = 10**300  # of a value, so that every figure fits a float
 
 
 @dataclass(frozen=True)
@@ -82,10 +83,12 @@ def bound(
     for option in schedule.keys() - takes:
         raise InvalidInput(f"{algorithm} has no option {option}")
     schedules.checked(delta=delta, **({} if eps is None else {"eps": eps}))
-    if budget is not None and (budget < 1 or rational("budget", budget).denominator != 1):
+    if budget is not None and (rational("budget", budget) < 1 or budget != int(budget)):
         raise InvalidInput(f"budget={budget} must be a whole number of matrix samples, at least 1")
 
     problem = _problem(mdp, gamma, pairs, r_max)
+    if problem.r_max > LARGEST * (1 - problem.gamma):
+        raise InvalidInput(f"r_max/(1 − γ) must be at most {LARGEST:.0e}")
     planner = {"q-learning": _q_learning, "vrql": _vrql, "two-phase": _two_phase}[algorithm]
     plan = planner(problem, delta, eps, None if budget is None else int(budget), schedule)
     return plan if mdp is None else replace(plan, notes=(*plan.notes, *mdp.notes))
@@ -135,9 +138,11 @@ def _two_phase(p: Problem, delta: Number, eps: Number, budget: int | None, optio
         return schedules.two_phase_schedule(p.gamma, p.pairs, delta, p.r_max, error, **options)
 
     if budget:
-        reach = enclose(vrql.FIRST_PHASE.limit, vars(p))[1] or Fraction(1)
-        eps = reach / 2 ** _affordable(lambda epochs: phases(reach / 2**epochs), 0, budget)
-    planned = phases(eps)
+        reach = Fraction(upper(vrql.FIRST_PHASE.limit, vars(p)))
+        # Without rewards the first phase is exact.
+        halvings = _affordable(lambda n: phases((reach or 1) / Fraction(2**n)), 0, budget)
+        eps = reach / 2**halvings
+    planned = phases(eps or 1)
     theorem = vrql.TWO_PHASE if len(planned) == 2 else vrql.FIRST_PHASE
     notes = [f"no second phase: the first reaches {text(theorem.limit)}"] * (len(planned) == 1)
     error = float_above(eps) if budget else float(eps)

@@ -62,7 +62,7 @@ def ceiling(expr: Expr, values: Values) -> int:
 def holds(condition: Expr, values: Values) -> bool:
     """Whether it is sure to hold."""
     if condition.rel_op == "==":
-        return enclose(condition.lhs - condition.rhs, values) == (0, 0)
+        return not any(enclose(condition.lhs - condition.rhs, values))
     high, low = enclose(condition.lts, values)[1], enclose(condition.gts, values)[0]
     return high < low if condition.rel_op in ("<", ">") else high <= low
 
@@ -76,6 +76,8 @@ def evaluate(expr: Expr, values: Values) -> Any:
         return evaluate(means, values)
     if expr.is_Rational:
         return Fraction(expr.p, expr.q)
+    if expr.is_Float:
+        return rational("a constant", float(expr))
     if expr is sympy.E:
         return _iv.exp(1)
     if isinstance(expr, Total):

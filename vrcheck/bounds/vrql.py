@@ -188,7 +188,7 @@ THM1 = Bound(
     "vrql.thm1",
     error(v.output(m, 0, K, c2, L)),
     b0 / 2**m,
-    [c1 >= 20, c2 >= least_c2, short_horizon, long_enough, m <= M],
+    [c1 > 16, c2 >= least_c2, short_horizon, long_enough, m <= M],
     failure=delta,
     constants={c1: 64, c2: 18},
     about="VRQL with N_m = ⌈c₂·4^m·L/(1−γ)²⌉",

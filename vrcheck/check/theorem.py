@@ -23,7 +23,6 @@ from vrcheck.claims.law import Law
 from vrcheck.claims.subject import Subject, parameters_of
 from vrcheck.derive import backups
 from vrcheck.derive.chain import Chain, Derivation
-from vrcheck.derive.glossary import glossary
 from vrcheck.derive.ledger import Broken
 from vrcheck.inputs.domain import key, subject_domain
 
@@ -60,21 +59,13 @@ class Inherited(Check):
         return next(c for c in checks if isinstance(c, Chain) and c.bound is self.original)
 
     def _transferred(self, outcome: Derivation | Broken) -> Evidence:
-        evidence = self._chain.evidence(outcome)
+        evidence = self._chain.evidence(outcome, self.stated)
         if isinstance(outcome, Broken):
             return evidence
         if missing := [id for id, p in outcome.premises.items() if p.law not in self.covered]:
             return Evidence(Verdict.UNKNOWN, f"{self.original.id} also needs {', '.join(missing)}")
-        return replace(
-            evidence,
-            summary=f"the derivation of {self.original.id}, from its own hypotheses",
-            premises=self.premises,
-            data={
-                **evidence.data,
-                "latex": self.stated.latex,
-                "assumptions": glossary(self.stated),
-            },
-        )
+        summary = f"follows the derivation of {self.original.id}"
+        return replace(evidence, summary=summary, premises=self.premises)
 
 
 def claims_of(subject: Subject) -> list[Claim]:

@@ -21,19 +21,22 @@ from vrcheck.falsify.case import Case
 from vrcheck.falsify.floats import Floats, Problem
 from vrcheck.falsify.outcome import Broken, Vacuous
 from vrcheck.inputs.domain import key, subject_domain
+from vrcheck.inputs.traced import trace_subject
 from vrcheck.mdp.instances import random_mdp
 from vrcheck.mdp.model import MDP
 from vrcheck.mdp.quantities import span
 from vrcheck.simulate.api import simulate
 from vrcheck.simulate.run import Run
 from vrcheck.statistics.tail import Tail
+from vrcheck.trace.graph import Untraceable
 
 STATES, ACTIONS, GAMMA, DELTA = 3, 2, 0.5, 0.1
-EPOCHS, STEPS, RUNS = 6, (10, 100, 1000, 10_000), 128
+EPOCHS, STEPS = 6, (10, 100, 1000, 10_000)
+RUNS, INTERPRETED_RUNS = 128, 16
 
 
 def has_anchor(subject: Subject) -> bool:
-    return not {"anchor", "T_anchor"}.isdisjoint(subject.inputs)
+    return "anchor" in subject.inputs
 
 
 @dataclass(frozen=True)
@@ -116,12 +119,17 @@ class Trial(Check):
 
     @property
     def _test(self) -> Tail:
-        bench = Bench(self.subject)
-        case = {"mdp": f"{STATES} states, {ACTIONS} actions, γ={bench.mdp.gamma:g}"}
-        case |= {f"with {name}": value for name, value in bench.parameters.items()}
+        bench, runs = Bench(self.subject), RUNS
+        try:
+            trace_subject(self.subject)
+        except Untraceable:
+            runs = INTERPRETED_RUNS
+        values = {"γ": bench.mdp.gamma, **bench.parameters}
+        shown = ", ".join(f"{name}={value:g}" for name, value in values.items())
+        case = {"MDP": f"random, {STATES} states, {ACTIONS} actions, {shown}"}
         if has_anchor(self.subject):
-            return Tail(bench.epochs, DELTA, cases=[case], runs=RUNS, along="epoch")
-        return Tail(bench.steps, DELTA, cases=[{**case, "steps": STEPS}], runs=RUNS, along="steps")
+            return Tail(bench.epochs, DELTA, cases=[case], runs=runs, along="epoch")
+        return Tail(bench.steps, DELTA, cases=[{**case, "steps": STEPS}], runs=runs, along="steps")
 
 
 @dataclass(frozen=True)

@@ -46,9 +46,9 @@ def bound(
 
     For an episodic MDP, show its variances and the leading term of each regret bound.
     """
-    schedule = {"c1": c1, "c2": c2, "slides": slides or None}
-    asked = {"eps": eps, "budget": budget, "pairs": pairs, "r_max": r_max} | schedule
-    asked = {name: value for name, value in asked.items() if value is not None}
+    given: dict[str, Any] = {"eps": eps, "budget": budget, "pairs": pairs, "r_max": r_max}
+    given |= {"c1": c1, "c2": c2, "slides": slides or None}
+    asked = {name: value for name, value in given.items() if value is not None}
     if algorithm in plan.ALGORITHMS:
         if horizon is not None:
             raise InvalidInput(f"{algorithm} is for a discounted MDP: give --gamma, not --horizon.")

@@ -45,7 +45,7 @@ noiseless = law(constants_are_noiseless)
 
 def backup_of(f: Any) -> Operator:
     """What the update moves towards: its whole first step."""
-    return lambda q: f(q, lam=1, k=1, state=q)
+    return lambda q: f(q, lam=1, k=1, state=q, T_anchor=q)
 
 
 @law

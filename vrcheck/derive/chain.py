@@ -20,7 +20,7 @@ from vrcheck.derive.glossary import glossary
 from vrcheck.derive.instances import instance_of
 from vrcheck.derive.ledger import Broken, Fact
 from vrcheck.derive.premises import Premise
-from vrcheck.derive.proof import Proof
+from vrcheck.derive.proof import Proof, require_meaning
 from vrcheck.derive.tails import add_up
 from vrcheck.derive.terms import replaced, stage
 
@@ -102,6 +102,7 @@ class Chain(Check):
 
     def _check_hypotheses(self, d: Derivation) -> None:
         bound, name = self.bound, "the hypotheses"
+        require_meaning(name, bound.relation, bound.failure, *bound.hypotheses)
         if stage(bound.failure, *bound.hypotheses):
             raise Broken(name, "they and the failure probability must not be random")
         if instance_of(bound, self.example) is None:
@@ -123,16 +124,19 @@ class Chain(Check):
             raise Broken(name, f"its events differ with {text(bound.jointly)}")
         add_up(d, "the failure probability", conclusion, bound.failure)
 
-    def evidence(self, d: Derivation | Broken) -> Evidence:
-        data: dict[str, Any] = {"latex": self.bound.latex, "assumptions": glossary(self.bound)}
+    def evidence(self, d: Derivation | Broken, stated: Bound | None = None) -> Evidence:
+        """`stated` is the bound as it is to be shown, if that is a special case of this one."""
+        stated = stated or self.bound
+        used = [] if isinstance(d, Broken) else d.ledger.relations
+        data: dict[str, Any] = {"latex": stated.latex, "assumptions": glossary(stated, used)}
         if isinstance(d, Broken):
             details = ("step", d.step), ("because", d.why)
             return Evidence(Verdict.UNKNOWN, f"the derivation fails {d}", details, data=data)
         rules = list(d.ledger.rules)
-        summary = f"{len(d.ledger.steps)} checked steps" + f", by {'; '.join(rules)}" * bool(rules)
+        steps = f"{len(d.ledger.steps)} checked step" + "s" * (len(d.ledger.steps) != 1)
         return Evidence(
             Verdict.DERIVED if rules else Verdict.PROVED,
-            summary,
+            steps + f", by {', '.join(rules)}" * bool(rules),
             certificate={"steps": d.certificates.used},
             premises=tuple(d.cited),
             data=data | {"rules": rules, "steps": d.ledger.steps},

@@ -1,6 +1,7 @@
 """Which definitions are harmless: those that cannot be false of anything."""
 
 from functools import lru_cache
+from typing import Any
 
 import sympy
 
@@ -43,5 +44,5 @@ def _any(like: Quantity) -> Quantity:
     """A quantity of the same kind and range, of which nothing else is known."""
     definition = like.definition
     ranges = [each for each in definition.such_that if not quantities(each)]
-    kind = {"integer": definition.integer, "table": definition.table}
+    kind: dict[str, Any] = {"integer": definition.integer, "table": definition.table}
     return Quantity(f"any {like.name}", definition.text, such_that=ranges, **kind)

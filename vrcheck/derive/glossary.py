@@ -1,39 +1,62 @@
 """All that a bound takes for granted: its hypotheses, and the definitions of its terms."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 
 import sympy
 
 from vrcheck.bounds.bound import Bound
-from vrcheck.bounds.notation import Expr, MeanOf, Quantity, Repeats, Samples, instance
+from vrcheck.bounds.notation import (
+    Expr,
+    MeanOf,
+    Quantity,
+    Repeats,
+    Samples,
+    instance,
+    quantities,
+    used_by,
+)
 from vrcheck.bounds.printing import text
 from vrcheck.derive.noise import applied
 
 
-def glossary(bound: Bound) -> list[str]:
+def glossary(bound: Bound, further: Sequence[Expr] = ()) -> list[str]:
+    """The hypotheses, the definitions (also of the terms in `further`), and last the ranges."""
+    named = [*bound.everything, *quantities(*further, deep=True)]
+    plain = [each for each in bound.everything if _has_only_a_range(each)]
     lines = [text(each) for each in bound.hypotheses]
-    for named in bound.everything:
-        term = named(*named.definition.of) if named.definition.of else named
-        if said := "; ".join(_defining(named, term)):
-            lines.append(said)
-    return list(dict.fromkeys(lines))
+    lines += ["; ".join(_defining(each)) for each in named if not _has_only_a_range(each)]
+    lines.append("; ".join(said for each in plain for said in _defining(each)))
+    return [line for line in dict.fromkeys(lines) if line]
 
 
-def _defining(named: Quantity, term: Expr) -> Iterator[str]:
+def _has_only_a_range(named: Quantity) -> bool:
+    definition = named.definition
+    return not (definition.of or definition.drawn or quantities(*used_by(named)))
+
+
+def _letters(expr: Expr) -> str:
+    return re.sub("[ ·]", "", text(expr))
+
+
+def _defining(named: Quantity) -> Iterator[str]:
     definition, drawn = named.definition, named.definition.drawn
+    term = named(*definition.of) if definition.of else named
 
     def equation(left: Expr, right: Expr) -> str:
         return f"{text(left)} = {text(instance(right, term))}"
 
     if definition.means is not None:
-        if text(term).replace(" ", "") != text(definition.means).replace(" ", "").replace("·", ""):
+        if _letters(term) != _letters(definition.means):  # or its name says it all
             yield equation(term, definition.means)
         return
     if definition.such_that:
-        whole = ", a whole number" * definition.integer
+        whole = " is a whole number" * definition.integer
         yield " and ".join(text(instance(each, term)) for each in definition.such_that) + whole
     if definition.first is not None:
-        yield equation(named(definition.first[0], *term.args[2:]), definition.first[1])
+        index, value = definition.first
+        if _letters(first := named(index, *term.args[2:])) != _letters(value):
+            yield equation(first, value)
     if definition.step is not None:
         yield equation(named(term.args[1] + 1, *term.args[2:]), definition.step)
     if definition.averaging:

@@ -59,7 +59,8 @@ def _spelled(expr: Expr) -> Expr:
 
 def _choices(term: Expr, given: Mapping[str, Any]) -> list[Fraction]:
     named = head(term)
-    first = [rational(term.name, given[term.name])] if term is named and term.name in given else []
+    suggested = isinstance(term, Quantity) and term.name in given
+    first = [rational(term.name, given[term.name])] if suggested else []
     first += [Fraction(0)] * bool(tables(term))
     whole = named is not None and named.definition.integer
     return [x for x in (*first, *LADDER) if not whole or x.denominator == 1]

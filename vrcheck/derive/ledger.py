@@ -5,11 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from itertools import count
 from typing import Any, TypeVar
 
 from vrcheck.bounds import printing
 from vrcheck.bounds.notation import Condition, Expr, Quantity, it
 
+POSITION = Quantity("position", integer=True, such_that=[it >= 1])  # in a sequence of samples
 Made = TypeVar("Made")
 
 
@@ -72,7 +74,9 @@ class Ledger:
 
     scopes: list[Scope] = field(default_factory=list)
     steps: list[dict[str, str]] = field(default_factory=list)
+    relations: list[Condition] = field(default_factory=list)  # of the steps
     rules: dict[str, None] = field(default_factory=dict)
+    indices: Iterator[int] = field(default_factory=count)
 
     @property
     def supposed(self) -> list[Condition]:
@@ -86,11 +90,12 @@ class Ledger:
         finally:
             self.scopes.pop()
 
-    def fresh(self, least: Expr) -> Quantity:
+    def fresh(self, least: int) -> Quantity:
         """A whole number of which nothing else is known, for a scope that is about to open."""
         primes = len(self.scopes) - 1
         text, latex = "n" + "′" * primes, "n" + "'" * primes
-        return Quantity(f"any {text}", text, latex, integer=True, such_that=[it >= least])
+        name = f"index {next(self.indices)}"
+        return Quantity(name, text, latex, integer=True, such_that=[it >= int(least)])
 
     def admit(self, made: Made) -> Made:
         self.scopes[-1].made.add(made)
@@ -105,9 +110,15 @@ class Ledger:
         return made
 
     def write(self, name: str, relation: Condition, by: str) -> None:
+        self.relations.append(relation)
         said = {"text": printing.text(relation), "latex": printing.latex(relation)}
         self.steps.append({"name": name, **said, "by": by})
 
+    def by_rule(self, name: str, fact: Fact, *rules: str) -> Fact:
+        """For the rules themselves, once they have checked their side conditions."""
+        self.write_rule(name, fact.relation, *rules)
+        return self.admit(fact)
+
     def write_rule(self, name: str, relation: Condition, *rules: str) -> None:
         self.rules |= dict.fromkeys(rules)
-        self.write(name, relation, "; ".join(rules))
+        self.write(name, relation, ", ".join(rules))

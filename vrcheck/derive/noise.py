@@ -23,18 +23,18 @@ from vrcheck.bounds.notation import (
     it,
 )
 from vrcheck.bounds.printing import text
-from vrcheck.derive.ledger import Broken, Fact
-from vrcheck.derive.proof import Proof
+from vrcheck.derive.ledger import POSITION, Broken, Fact
+from vrcheck.derive.proof import Proof, Reason
 from vrcheck.derive.terms import atoms, coefficients, normal, replaced, stage, tables
 
 Terms = Callable[[Expr], Expr]  # a sequence: its term at an index
-Facts = Callable[[Expr], Sequence[Fact | Condition]]  # what is known at an index
+Facts = Callable[[Expr], Sequence[Reason]]  # what is known at an index
 
 HOEFFDING = "Hoeffding's lemma"
-BERNSTEIN = "Bernstein's bound on the moment generating function"
-INDEPENDENCE = "cumulants add over independent terms"
-MINKOWSKI = "Minkowski's inequality for standard deviations"
-EXPECTATION = "means are linear and monotone"
+BERNSTEIN = "Bernstein's moment bound"
+INDEPENDENCE = "independence"
+MINKOWSKI = "Minkowski's inequality"
+EXPECTATION = "linearity of the mean"
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,12 +67,16 @@ class _Sampled:
         return self.random.xreplace({draw: applied(operator, draw) for draw in self.draws})
 
 
+def nothing(index: Expr) -> Sequence[Fact]:
+    return ()
+
+
 def applied(operator: Quantity, draw: Expr) -> Expr:
     return operator(*draw.args[2:]) if operator.definition.of else operator
 
 
 def hoeffding(
-    d: Proof, name: str, term: Terms, *, radius: Expr, centre: Expr = 0, using: Facts
+    d: Proof, name: str, term: Terms, *, radius: Expr, centre: Expr = 0, using: Facts = nothing
 ) -> Noise:
     """Samples of mean 0, whose random part is surely within `radius` of `centre`."""
     sampled = _bounded(d, name, term, radius, centre, using)
@@ -80,7 +84,14 @@ def hoeffding(
 
 
 def bernstein(
-    d: Proof, name: str, term: Terms, *, sd: Expr, radius: Expr, centre: Expr = 0, using: Facts
+    d: Proof,
+    name: str,
+    term: Terms,
+    *,
+    sd: Expr,
+    radius: Expr,
+    centre: Expr = 0,
+    using: Facts = nothing,
 ) -> Noise:
     """The same, of one sample whose standard deviation is at most `sd`."""
     sampled = _bounded(d, name, term, radius, centre, using)
@@ -99,7 +110,7 @@ def sample_mean(d: Proof, name: str, noise: Noise, average: Quantity) -> Noise:
     _earlier(
         name, average, sampled.through(sampled.law.mean), sampled.rest, noise.scale, noise.skew
     )
-    d.fits(name, d.ledger.fresh(1), count)
+    d.fits(name, POSITION, count)
     term = sampled.through(average) + sampled.rest
     scale, skew = noise.scale / sympy.sqrt(count), noise.skew / count
     mean = Noise(term, scale, skew, average.definition.stage, noise.entries)
@@ -114,7 +125,7 @@ def running_average(
     *,
     squares: Terms,
     largest: Terms,
-    using: Facts,
+    using: Facts = nothing,
 ) -> Noise:
     """X_1 = 0 and X_{n+1} = a_n·X_n + b_n·noise_n, so that X_n is a weighted sum of the noise.
 
@@ -123,7 +134,7 @@ def running_average(
     definition = sequence.definition
     if d.ledger.require(name, noise).sample is None or definition.first != (1, 0):
         raise Broken(name, f"{text(sequence)} must start at 0 and average independent samples")
-    n = d.any_index(name, 1)
+    n = d.ledger.fresh(1)
     last = Quantity("the last term", table=True)
     after = normal(instance(replaced(definition.step, {it: last}), sequence(n)))
     now = normal(replaced(noise.term, {ell: n}))
@@ -163,7 +174,7 @@ def minkowski(d: Proof, name: str, one: Terms, other: Terms, *, radius: Expr, us
 
     `other` may be fixed, and then its deviation is 0.
     """
-    n = d.any_index(name, 1)
+    n = d.ledger.fresh(1)
     sides = [normal(one(n)), normal(other(n))]
     deviations = [sympy.S.Zero, sympy.S.Zero]
     for i, side in enumerate(sides):
@@ -176,14 +187,14 @@ def minkowski(d: Proof, name: str, one: Terms, other: Terms, *, radius: Expr, us
     with d.ledger.supposing():
         _within(d, name, sides[0] - sides[1], radius, using(n))
     gap = sympy.Abs(deviations[0] - deviations[1])
-    return d.by_rule(name, MINKOWSKI, Fact(sympy.Le(gap, radius, evaluate=False)))
+    return d.ledger.by_rule(name, Fact(sympy.Le(gap, radius, evaluate=False)), MINKOWSKI)
 
 
 def of_every_sample(
     d: Proof, name: str, claim: Callable[[Expr], Condition], average: Quantity, *, using: Facts
 ) -> Fact:
     """A linear relation that every sample obeys is obeyed by a mean of samples."""
-    n = d.any_index(name, 1)
+    n = d.ledger.fresh(1)
     relation = claim(n)
     sampled = _split(name, relation.lhs - relation.rhs, n)
     _count(name, average, sampled.sample)
@@ -193,7 +204,7 @@ def of_every_sample(
     with d.ledger.supposing():
         d.surely(name, d.side(name, relation, *using(n)))
     averaged = relation.func(sampled.through(average), -sampled.rest, evaluate=False)
-    return d.by_rule(name, EXPECTATION, Fact(averaged))
+    return d.ledger.by_rule(name, Fact(averaged), EXPECTATION)
 
 
 def _split(name: str, term: Expr, n: Quantity) -> _Sampled:
@@ -233,7 +244,7 @@ def _count(name: str, average: Quantity, sample: Quantity | None) -> Expr:
 def _bounded(
     d: Proof, name: str, term: Terms, radius: Expr, centre: Expr, using: Facts
 ) -> _Sampled:
-    n = d.any_index(name, 1)
+    n = d.ledger.fresh(1)
     sampled = _split(name, term(n), n)
     _earlier(name, sampled.sample, radius, centre)
     mean = sampled.through(sampled.law.mean) + sampled.rest
@@ -244,7 +255,7 @@ def _bounded(
     return sampled
 
 
-def _within(d: Proof, name: str, term: Expr, radius: Expr, facts: Sequence[Fact]) -> None:
+def _within(d: Proof, name: str, term: Expr, radius: Expr, facts: Sequence[Reason]) -> None:
     goal = sympy.Le(sympy.Abs(term), radius, evaluate=False)
     d.surely(name, d.step(f"{name}: range", goal, *facts))
 

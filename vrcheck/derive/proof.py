@@ -29,8 +29,9 @@ from vrcheck.bounds.notation import (
 from vrcheck.bounds.printing import text
 from vrcheck.derive.arithmetic import Certificates, problem_of
 from vrcheck.derive.definitions import range_conditions, surely_exists
-from vrcheck.derive.ledger import Broken, Fact, Ledger, Weighted, events_of
-from vrcheck.derive.terms import atoms, has_loose_index, is_whole, normal, replaced, tables
+from vrcheck.derive.ledger import POSITION, Broken, Fact, Ledger, Weighted, events_of
+from vrcheck.derive.terms import atoms, foreign, is_whole, normal, replaced, tables
+from vrcheck.errors import InvalidInput
 
 ORDERS = (sympy.Le, sympy.Lt, sympy.Ge, sympy.Gt)
 Reason = Fact | Weighted | Condition
@@ -58,28 +59,40 @@ class Proof:
         norms = [each for each in atoms(normal(goal.lhs)) if isinstance(each, Norm)]
         if len(norms) != 1 or tables(normal(goal)):
             raise Broken(name, f"{text(goal)} must relate numbers, with one norm on its left")
-        fact = self.side(name, goal, *using, attained=norms[0])
+        fact = self._settled(name, goal, using, attained=norms[0])
         return self._written(name, fact, "arithmetic at the largest entry")
 
-    def side(self, name: str, goal: Condition, *using: Reason, attained: Expr = None) -> Fact:
+    def side(self, name: str, goal: Condition, *using: Reason) -> Fact:
         """A step too slight to be written down."""
+        return self._settled(name, goal, using)
+
+    def _settled(
+        self, name: str, goal: Condition, using: Sequence[Reason], attained: Expr = None
+    ) -> Fact:
         facts = [self._fact(name, each) for each in using if not isinstance(each, Weighted)]
         known = [normal(fact.relation) for fact in facts]
         supposed = [normal(each) for each in self.ledger.supposed]
         rest, added = normal(goal), []
-        if any(map(has_loose_index, [rest, *known, *supposed])):
-            raise Broken(name, "ℓ has no meaning outside a sum or a product")
         for each in using:
             if isinstance(each, Weighted):
                 rest, sign = self._added(name, rest, each, facts)
                 added += [each.fact, sign]
+        require_meaning(name, rest, *known, *supposed)
         if rest not in [*known, *supposed]:
             problem = problem_of(rest, known, supposed, attained)
             for atom in problem.ranged:
                 self._in_range(name, atom)
-            if not self.certificates.settle(problem):
+            try:
+                settled = self.certificates.settle(problem)
+            except InvalidInput as error:
+                raise Broken(name, f"{text(goal)} is outside the arithmetic: {error}") from error
+            if not settled:
                 raise Broken(name, f"no certificate that {text(goal)}")
         return self.ledger.admit(Fact(goal, events_of([*facts, *added])))
+
+    def given(self, hypothesis: Condition) -> Fact:
+        """A hypothesis as a fact, so that it can take a weight."""
+        return self.side(f"the hypothesis {text(hypothesis)}", hypothesis)
 
     def define(self, term: Expr) -> Fact:
         """What a term means: its abbreviation, its equation, or one step of its recursion."""
@@ -123,15 +136,15 @@ class Proof:
         claim: Callable[[Expr], Condition],
         *,
         first: int,
-        base: Callable[[], Sequence[Fact]],
-        step: Callable[[Expr, Fact], Sequence[Fact]],
+        base: Callable[[], Sequence[Reason]],
+        step: Callable[[Expr, Fact], Sequence[Reason]],
     ) -> Family:
         """claim(n) for all n ≥ first.
 
         The facts from `base()` must give claim(first), and those from `step(n, claim at n)` must
         give claim(n + 1).
         """
-        n = self.any_index(name, first)
+        n = self.ledger.fresh(first)
         claimed = claim(n)
         start = self.side(f"{name}: base", replaced(claimed, {n: first}), *base())
         with self.ledger.supposing():
@@ -139,31 +152,12 @@ class Proof:
             after = self.side(f"{name}: step", replaced(claimed, {n: n + 1}), *facts)
         self.surely(name, start, after)
         general = self._written(name, self.ledger.admit(Fact(claimed)), f"induction from {first}")
-        return self.family(name, general, n)
-
-    def family(self, name: str, general: Fact, n: Quantity, *within: Condition) -> Family:
-        """A fact about any index n, as a function of that index."""
-
-        def at(index: Expr, *using: Fact) -> Fact:
-            self.ledger.require(name, general)
-            checks = [self.fits(name, n, index, *using)]
-            checks += [self.side(name, replaced(each, {n: index}), *using) for each in within]
-            relation = replaced(general.relation, {n: index})
-            return self.ledger.admit(Fact(relation, events_of([general, *checks])))
-
-        return at
-
-    def any_index(self, name: str, least: Expr) -> Quantity:
-        n = self.ledger.fresh(least)
-        if not sympy.sympify(least).is_Integer or n in self.bound.everything:
-            raise Broken(name, f"{text(n)} ≥ {least} is no fresh index")
-        return n
+        return family(self, name, general, n)
 
     def fits(self, name: str, place: Quantity, value: Expr, *using: Fact | Condition) -> Fact:
         """That a value may stand for a quantity that is tied to no other."""
         value, definition = normal(value), place.definition
-        if has_loose_index(value):
-            raise Broken(name, "ℓ has no meaning outside a sum or a product")
+        require_meaning(name, value)
         if tables(value) and not definition.table:
             raise Broken(name, f"{text(value)} is a table, but {text(place)} is a number")
         if definition.integer and not is_whole(value):
@@ -171,11 +165,6 @@ class Proof:
         ranges = [] if value == place else [c for c in definition.such_that if not quantities(c)]
         checks = [self.side(name, replaced(each, {it: value}), *using) for each in ranges]
         return self.ledger.admit(Fact(sympy.true, events_of(checks)))
-
-    def by_rule(self, name: str, rule: str, fact: Fact, *further: str) -> Fact:
-        """For the rules themselves, once they have checked their side conditions."""
-        self.ledger.write_rule(name, fact.relation, rule, *further)
-        return self.ledger.admit(fact)
 
     def exists(self, name: str, named: Quantity) -> None:
         """A definition must not bring in a hypothesis that the bound does not show."""
@@ -238,10 +227,30 @@ class Proof:
         join = sympy.Add if isinstance(term, Total) else sympy.Mul
         if count == 0:
             return join()
-        self.fits(name, self.ledger.fresh(1), count)
+        self.fits(name, POSITION, count)
         return join(term.func(each, count - 1), each.xreplace({ell: count}))
 
     def _equation(self, name: str, term: Expr, value: Expr) -> Fact:
         if tables(normal(value)) and not tables(normal(term)):
             raise Broken(name, "it is a table, and must be declared as one")
         return self.ledger.admit(Fact(sympy.Eq(term, value, evaluate=False)))
+
+
+def family(d: Proof, name: str, general: Fact, n: Quantity, *within: Condition) -> Family:
+    """A fact that a rule has shown of a fresh index n, as a function of that index."""
+
+    def at(index: Expr, *using: Reason) -> Fact:
+        d.ledger.require(name, general)
+        checks = [d.fits(name, n, index, *using)]
+        checks += [d.side(name, replaced(each, {n: index}), *using) for each in within]
+        relation = replaced(general.relation, {n: index})
+        return d.ledger.admit(Fact(relation, events_of([general, *checks])))
+
+    return at
+
+
+def require_meaning(name: str, *exprs: Expr) -> None:
+    if (part := foreign(sympy.Tuple(*exprs))) == ell:
+        raise Broken(name, "ℓ has no meaning outside a sum or a product")
+    if part is not None:
+        raise Broken(name, f"{part} is SymPy's own: write it with Quantity, Total or Product")

@@ -19,15 +19,15 @@ from vrcheck.bounds.notation import (
     quantities,
 )
 from vrcheck.bounds.printing import text
-from vrcheck.derive.ledger import Broken, Event, Fact
+from vrcheck.derive.ledger import POSITION, Broken, Event, Fact
 from vrcheck.derive.noise import Noise
-from vrcheck.derive.proof import Family, Proof
+from vrcheck.derive.proof import Family, Proof, Reason, family
 from vrcheck.derive.terms import coefficients, normal, replaced, stage, tables
 
-CHERNOFF = "Chernoff's bound (Markov's inequality, at the best exponent)"
+CHERNOFF = "Chernoff's bound"
 JENSEN = "Jensen's inequality"
 UNION = "the union bound"
-CONDITIONING = "conditioning on earlier samples"
+CONDITIONING = "conditioning"
 
 
 def chernoff(d: Proof, name: str, size: Expr, level: Expr, *noises: Noise) -> Fact:
@@ -39,7 +39,7 @@ def chernoff(d: Proof, name: str, size: Expr, level: Expr, *noises: Noise) -> Fa
     limit, terms = _limit(d, name, size, level, noises)
     event = Event(2 * noises[0].entries * sympy.exp(-level), (size, level))
     fact = Fact(sympy.Le(size, limit, evaluate=False), (event,))
-    return d.by_rule(name, CHERNOFF, fact, UNION, *[JENSEN] * (terms > 1))
+    return d.ledger.by_rule(name, fact, CHERNOFF, UNION, *[JENSEN] * (terms > 1))
 
 
 def in_the_mean(d: Proof, name: str, fact: Fact, *noises: Noise) -> Fact:
@@ -50,12 +50,12 @@ def in_the_mean(d: Proof, name: str, fact: Fact, *noises: Noise) -> Fact:
     limit, _ = _limit(d, name, fact.right, sympy.log(2 * noises[0].entries), noises)
     if stage(limit):
         raise Broken(name, f"{text(limit)} is still random")
-    return d.by_rule(name, JENSEN, Fact(sympy.Le(Mean(fact.left), limit, evaluate=False)))
+    return d.ledger.by_rule(name, Fact(sympy.Le(Mean(fact.left), limit, evaluate=False)), JENSEN)
 
 
 def cumulant(d: Proof, name: str, noise: Noise, argument: Expr, index: Expr = 1) -> Fact:
     """What it means for noise to have no skew."""
-    d.fits(name, d.ledger.fresh(1), index)
+    d.fits(name, POSITION, index)
     if d.ledger.require(name, noise).skew != 0 or stage(noise.scale, argument, index):
         raise Broken(name, "the noise must have no skew, and a fixed scale")
     said = sympy.Le(Cumulant(argument, noise.term), argument**2 * noise.scale**2 / 2)
@@ -70,9 +70,9 @@ def rounds(
     *,
     count: Expr,
     failure: Expr,
-    first: Callable[[Fact], Sequence[Fact]] | None = None,
+    first: Callable[[Fact], Sequence[Reason]] | None = None,
     start: Sequence[Fact] = (),
-    each: Callable[[Expr, Fact], Sequence[Fact]],
+    each: Callable[[Expr, Fact], Sequence[Reason]],
 ) -> Family:
     """claim(outputs(n), n) for all n ≤ count at once, if each round keeps it but for `failure`.
 
@@ -80,7 +80,7 @@ def rounds(
     begins from the claim at 0, which `start` must give, or else at round 2, and then
     `first(what it enters with)` gives the claim on leaving round 1.
     """
-    n, table = d.any_index(name, 1), Quantity("any table", table=True)
+    n, table = d.ledger.fresh(1), Quantity("any table", table=True)
     output, claimed = outputs(n), claim(table, n)
     run = output.args[0].definition.drawn if isinstance(output, Applied) else None
     if not isinstance(run, Repeats) or output.args[1] != n or sympy.Tuple(*output.args[2:]).has(n):
@@ -98,7 +98,7 @@ def rounds(
         return replaced(claimed, {table: value, n: index})
 
     def one(
-        label: str, index: Expr, entering: Condition, argue: Callable[[Fact], Sequence[Fact]]
+        label: str, index: Expr, entering: Condition, argue: Callable[[Fact], Sequence[Reason]]
     ) -> None:
         this = replaced(output, {n: index})
         chosen = {place: instance(value, this) for place, value in run.choices}
@@ -111,7 +111,7 @@ def rounds(
                 raise Broken(label, "a round can fail only through its own samples")
             add_up(d, f"{label}: failure probability", leaving, failure)
 
-    d.fits(name, d.ledger.fresh(1), count)
+    d.fits(name, POSITION, count)
     zero, origin = output.args[0].definition.first
     origin = instance(origin, output)
     if zero != 0 or run.entering.definition.such_that or run.entering.definition.integer:
@@ -120,11 +120,11 @@ def rounds(
         d.surely(name, d.side(f"{name}: start", at(origin, 0), *start))
     else:
         one(f"{name}: the first", 1, sympy.Eq(run.entering, origin), first)
-    later = d.any_index(name, 1 if first is None else 2)
+    later = d.ledger.fresh(1 if first is None else 2)
     one(f"{name}: the next", later, at(run.entering, later - 1), lambda fact: each(later, fact))
     event = Event(count * failure, (replaced(output, {n: count}),))
-    general = d.by_rule(name, CONDITIONING, Fact(at(output, n), (event,)), UNION)
-    return d.family(name, general, n, n <= count)
+    general = d.ledger.by_rule(name, Fact(at(output, n), (event,)), CONDITIONING, UNION)
+    return family(d, name, general, n, n <= count)
 
 
 def add_up(d: Proof, name: str, fact: Fact, failure: Expr) -> None:
@@ -197,5 +197,5 @@ def _at_level(d: Proof, name: str, part: Expr, noise: Noise, level: Expr) -> Exp
         return normal(Total(value, part.args[1]))
     if stage(index) >= noise.stage:
         raise Broken(name, f"the index {text(index)} is random")
-    d.fits(name, d.ledger.fresh(1), index)
+    d.fits(name, POSITION, index)
     return replaced(value, {ell: index})

@@ -5,6 +5,8 @@ from functools import lru_cache
 from typing import Any
 
 import sympy
+from sympy.concrete.expr_with_limits import ExprWithLimits
+from sympy.core.function import AppliedUndef
 
 from vrcheck.bounds.notation import (
     Applied,
@@ -26,10 +28,12 @@ from vrcheck.bounds.notation import (
 ATOMS = (Quantity, Applied, Norm, Total, Product, Mean, Cumulant)
 
 
-@lru_cache(maxsize=2**14)
+@lru_cache(maxsize=2**14, typed=True)
 def normal(expr: Expr) -> Expr:
     """Spell out abbreviations, but those that have a range of their own, such as λ_k."""
     expr = sympy.sympify(expr)
+    if expr.is_Float:
+        return sympy.Rational(repr(float(expr)))
     named = head(expr)
     if named is not None and named.definition.means is not None and not named.definition.such_that:
         return normal(meaning(expr))
@@ -93,11 +97,14 @@ def _stage(named: Quantity) -> int:
     return own if drawn else max(own, stage(*used_by(named)))
 
 
-def has_loose_index(expr: Expr) -> bool:
-    """Whether ℓ occurs outside the sums and products that give it its meaning."""
-    return expr == ell or (
-        not isinstance(expr, Total | Product) and any(map(has_loose_index, expr.args))
-    )
+def foreign(expr: Expr, inside: bool = False) -> Expr | None:
+    """A part that has no meaning here: SymPy's own symbols and sums, or ℓ outside a sum."""
+    if isinstance(expr, Quantity):
+        return None if inside or expr != ell else expr
+    if isinstance(expr, sympy.Symbol | AppliedUndef | ExprWithLimits | sympy.Derivative):
+        return expr
+    found = (foreign(each, inside or isinstance(expr, Total | Product)) for each in expr.args)
+    return next((each for each in found if each is not None), None)
 
 
 def is_whole(expr: Expr) -> bool:
