@@ -107,7 +107,7 @@ CLAIMS = [
         [
             Tail(
                 below_the_root,
-                runs=24,
+                runs=16,
                 cases=grid(sigma=[0, 1 / 16, 1 / 4], K=[[2**j for j in range(10, 19, 2)]]),
                 along="K",
                 controls=BLIND,

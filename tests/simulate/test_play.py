@@ -166,7 +166,12 @@ def test_a_users_learner_plays_as_the_built_in_one_that_it_wraps():
         (
             "mvp-v",
             EpisodicMDP([[[1]]], bernoulli([[0.5]]), 2, states=["x"]),
-            r"collects 2.0: state x, action 0 pays 1.0; state x.*divide the rewards by 2.0",
+            r"collects 2.0: step 0, state x, action 0 pays 1.0; step 1.*divide the rewards by 2.0",
+        ),
+        (
+            "mvp",
+            EpisodicMDP([[[1]]], [[1]], 20),
+            "step 7, state 0, action 0 pays 1.0; and 12 other",
         ),
         ("mvp", random_mdp(), r"time-homogeneous.*step 1, state 0, action 0 differs"),
         ("euler", random_mdp(), "time-homogeneous"),

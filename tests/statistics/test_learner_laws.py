@@ -1,4 +1,6 @@
 import json
+import re
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -19,6 +21,14 @@ def outcome(subject, law):
 @pytest.mark.parametrize("law", ["optimism", "capped", "deterministic_regret"])
 def test_a_sound_learner_passes(law):
     assert outcome(learner(UCBVI), law).verdict == "tested"
+
+
+def test_the_manual_runs_and_its_learner_passes():
+    manual, names = Path(__file__).parents[2] / "docs" / "episodic.md", {}
+    for block in re.findall(r"```python\n(.*?)```", manual.read_text("utf-8"), re.DOTALL):
+        exec(block, names)
+    for law in ("optimism", "capped", "deterministic_regret"):
+        assert outcome(names["TryEverything"], law).verdict == "tested"
 
 
 def test_a_learner_is_played_only_within_its_needs_and_held_to_its_own_bound():

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 
 from vrcheck.errors import InvalidInput
+from vrcheck.mdp.arrays import counted
 from vrcheck.mdp.episodic import EpisodicMDP, first_entry
 from vrcheck.mdp.episodic_values import richest_trajectory
 
@@ -36,9 +37,11 @@ def _totally_bounded(mdp: EpisodicMDP) -> str | None:
     if mdp.totally_bounded:
         return None
     steps = richest_trajectory(mdp)
-    shown = [f"{mdp.place(s, a)} pays {r}" for s, a, r in steps[:STEPS_SHOWN]]
-    if len(steps) > STEPS_SHOWN:
-        shown.append(f"and {len(steps) - STEPS_SHOWN:,} more steps")
+    long = len(steps) > STEPS_SHOWN
+    shown = [f"{mdp.place(s, a, h)} pays {r}" for h, (s, a, r) in enumerate(steps) if r or not long]
+    shown = shown[:STEPS_SHOWN]
+    if long:
+        shown.append(f"and {counted(len(steps) - len(shown), 'other step')}")
     total = sum(r for _, _, r in steps)
     return (
         f"a total reward of at most 1 (TBR), but this trajectory collects {total}: "
