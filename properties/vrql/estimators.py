@@ -1,5 +1,6 @@
 """The two other methods that the slides compare with: the plug-in, and reduced value iteration."""
 
+import itertools
 import math
 from collections.abc import Iterator
 from fractions import Fraction
@@ -55,18 +56,25 @@ def unlucky_run(mdp: MDP, eps: float, delta: float, sign: int, level: float) -> 
     delta=DELTAS,
     sign=st.sampled_from([1, -1]),
     examples=[
-        {"mdp": mdp, "gamma": Fraction(3, 4), "eps": Fraction(1, 64), "delta": HALF, "sign": sign}
-        for mdp, sign in [(UNEVEN, 1), (one_state(HALF), -1)]
+        {"mdp": mdp, "gamma": Fraction(3, 4), "eps": eps, "delta": HALF, "sign": sign}
+        for mdp, eps, sign in [
+            (UNEVEN, Fraction(1, 64), 1),
+            (one_state(HALF), Fraction(15, 16), -1),
+        ]
     ],
 )
 def reduced_value_iteration(
     mdp: MDP, gamma: Fraction, eps: Fraction, delta: Fraction, sign: int
-) -> Relation:
+) -> Iterator[Relation]:
     model = mdp.replace(gamma=gamma).floats()
     _, means = unlucky_run(model, float(eps), float(delta), sign, level=0)
     level = math.log(2 * max(means, 1) / delta)  # a union bound over all of them
     answer, _ = unlucky_run(model, float(eps), float(delta), sign, level)
-    return at_most(abs(answer - solve(model).max(axis=1)), eps, "the error ≤ ε")
+    yield at_most(abs(answer - solve(model).max(axis=1)), eps, "the error ≤ ε")
+    # The guarantee has room to spare, so it would not miss a round or a sweep.
+    start, sweeps = sup_norm(model.r) / (1 - model.gamma), math.log(4 / (1 - gamma)) / (1 - gamma)
+    rounds = next(n for n in itertools.count() if start <= float(eps) * 2**n)
+    yield equal(means, rounds * (math.ceil(sweeps) + 1) * mdp.r.size, "the number of means")
 
 
 CLAIMS = [

@@ -192,6 +192,26 @@ CONTROLS = {
         ],
         "myopic": [WIDE_SOLUTION],
     },
+    "vrql.schedules": {
+        "eq4": [
+            (
+                SCHEDULES,
+                "vrql_schedule",
+                lambda sound: (
+                    lambda gamma, D, delta, M, **named: sound(gamma, D, 3 * delta / 2, M, **named)
+                ),
+            )
+        ],
+        "fewest_epochs": [(SCHEDULES, "epochs_for", times(1, plus=plus)) for plus in (1, -1)],
+        "samples_spent": [
+            (
+                "vrcheck.algorithms.learning",
+                "vrql",
+                lambda sound: lambda schedule: sound(replace(schedule, epoch_length=1)),
+            )
+        ],
+        "fewest_steps": [(SCHEDULES, "q_learning_steps", times(1, plus=plus)) for plus in (1, -1)],
+    },
     "vrql.estimators": {
         "empirical_model": [
             (ESTIMATORS, "frequencies", lambda sound: lambda mdp, samples: sound(mdp, samples[1:]))
