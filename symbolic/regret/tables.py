@@ -75,11 +75,12 @@ class Table(Check):
         ]
         if wrong:
             return Evidence(Verdict.REFUTED, "; ".join(wrong), witness={"cells": wrong})
-        steps = [self._written(bound, *row) for bound, row in zip(self.bounds, rows, strict=True)]
+        said = {x: self._written(*row) for x, row in zip(self.bounds, rows, strict=True)}
+        steps = [{"name": x.name, "text": x.text, "latex": x.latex, "by": x.source} for x in said]
         return Evidence(
             Verdict.DERIVED,
             f"all {sum(map(len, self.printed))} printed cells follow from the formulas",
-            tuple((each["name"], f"{each['text']}: {each['by']}") for each in steps),
+            tuple((bound.name, f"{bound.text}: {cells}") for bound, cells in said.items()),
             certificate={"steps": certificates.used},
             data={"steps": steps, "rules": [RULE]},
         )
@@ -104,11 +105,11 @@ class Table(Check):
         crossing = product({x: (lower.get(x, 0) - main.get(x, 0)) / gain for x in others})
         return "".join("NY"[cell] for cell in cells), crossing
 
-    def _written(self, bound: RegretBound, cells: str, crossing: Expr) -> dict[str, str]:
+    def _written(self, cells: str, crossing: Expr) -> str:
         shown = zip(COLUMNS[: len(self.printed[0])], cells, strict=False)
         said = [f"{column}: {'Yes' if cell == 'Y' else 'No'}" for column, cell in shown]
         said.append(f"the main term leads from K = {printing.text(crossing)}")
-        return {"name": bound.name, "text": bound.text, "latex": bound.latex, "by": "; ".join(said)}
+        return "; ".join(said)
 
 
 def powers(term: Expr) -> dict[Expr, Fraction]:

@@ -17,7 +17,7 @@ def _vector(name: str, text: str, latex: str = "", *such_that: Expr) -> Quantity
 
 
 p, x, y = _vector("p", "p", "p", it >= 0), _vector("x", "x"), _vector("y", "y")
-mu, nu = Quantity("mu", "μ", r"\mu"), Quantity("nu", "ν", r"\nu")
+mu, nu = Quantity("mu", "μ", r"\mu"), Quantity("nu", "μ′", r"\mu'")
 plus, minus = Quantity("plus", "μ₊", r"\mu_+"), Quantity("minus", "μ₋", r"\mu_-")
 c = Quantity("c")
 
@@ -114,7 +114,7 @@ VAR_SUM = Claim(
 # f(v) = p·v + max{4u√𝕍(p, v), 16u²} with u = √(ι/n), at two vectors 0 ≤ v ≤ w ≤ 1.
 v = _vector("v", "v", "v", it >= 0)
 w = _vector("w", "w", "w", it <= 1, it >= v(i))
-u = Quantity("u", "√(ι/n)", r"\sqrt{\iota/n}", such_that=[it >= 0])
+u = Quantity("u", such_that=[it >= 0])
 sd_v = Quantity("sd_v", "σ_v", r"\sigma_v", such_that=[it >= 0])
 sd_w = Quantity("sd_w", "σ_w", r"\sigma_w", such_that=[it >= 0])
 V, W = v(ell), w(ell)
@@ -137,7 +137,7 @@ def monotone_with(floor: Expr) -> Chain:
         rises = d.step("the mean rises", mu <= nu, termwise(d, "w ≥ v", W - V), *_MOMENTS)
         top = d.step("and stays below 1", nu <= 1, termwise(d, "w ≤ 1", 1 - W), *_MOMENTS)
         slack = (W - V) * (2 - 2 * nu + V + W)
-        moved = termwise(d, "(v − ν)² ≤ (w − ν)² + 2(w − v)", slack, top)
+        moved = termwise(d, "(v − μ′)² ≤ (w − μ′)² + 2(w − v)", slack, top)
         fall = sd_v**2 - sd_w**2 + (nu - mu) ** 2 <= 2 * (nu - mu)
         fall = d.step("sum over the outcomes", fall, moved, *_MOMENTS, *_DEVIATIONS)
         fall = d.step("the variance falls slowly", sd_v**2 - sd_w**2 <= 2 * (nu - mu), fall)
@@ -153,7 +153,7 @@ def monotone_with(floor: Expr) -> Chain:
         before = d.side("f(v)", Eq(f(mu, sd_v), mu + 4 * u * high), floored[0])
         after = d.side("f(w)", Eq(f(nu, sd_w), nu + 4 * u * low), floored[1])
         most = d.side("the mean makes up for it", f(mu, sd_v) <= nu + 4 * u * low, fall, before)
-        return d.step("the rise of the mean makes up for it", d.bound.relation, most, after)
+        return d.step("f(v) ≤ f(w), with u = √(ι/n)", d.bound.relation, most, after)
 
     bound = Bound("regret.monotone", f(mu, sd_v), f(nu, sd_w), _MOMENTS + _DEVIATIONS)
     return Chain(bound, argument)
