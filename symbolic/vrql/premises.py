@@ -13,23 +13,22 @@ from vrcheck.derive import backups
 from vrcheck.derive.premises import premise
 
 
-def _next_value(q: Table, f: Table) -> Any:
-    """f(x′, π(x′)), where π is greedy for q."""
-    return f[np.arange(len(q)), q.argmax(axis=1)]
+def _follow(mdp: Any, q: Table, f: Table, power: int = 1) -> Table:
+    """P^π applied to a power of f, where π is greedy for q."""
+    return mdp.expected(f[np.arange(len(q)), q.argmax(axis=1)] ** power)
 
 
-def _follow(mdp: Any, q: Table, f: Table) -> Table:
-    return mdp.expected(_next_value(q, f))
-
-
-def _variance(mdp: Any, q: Table) -> Table:
-    values = q.max(axis=1)
-    return mdp.gamma**2 * (mdp.expected(values**2) - mdp.expected(values) ** 2)
+def _variance(expect: Any, T: Operator, q: Table) -> Table:
+    return expect(lambda T_hat: (T_hat(q) - T(q)) ** 2)
 
 
 def _premise(id: str, stated: Law) -> Claim:
-    greedy = {"follow": lambda _, q, f: v.follow(q, f), "variance": lambda _, q: v.sd(q) ** 2}
-    return premise(id, stated, backups.READING | greedy, source="the definition of T")
+    further = {
+        "follow": lambda mdp, q, f, power=1: v.follow(q, f**power),
+        "variance": lambda expect, T, q: v.sd(q) ** 2,
+        "expect": None,
+    }
+    return premise(id, stated, backups.READING | further, source="the definition of T")
 
 
 @law
@@ -48,8 +47,11 @@ def greedy_is_best(mdp: Any, q: Table, q2: Table, follow: Any = _follow) -> Rela
 
 
 @law
-def second_moment(mdp: Any, q: Table, follow: Any = _follow, variance: Any = _variance) -> Relation:
-    return equal(variance(mdp, q), mdp.gamma**2 * (follow(mdp, q, q**2) - follow(mdp, q, q) ** 2))
+def second_moment(
+    T: Operator, mdp: Any, q: Table, expect: Any, follow: Any = _follow, variance: Any = _variance
+) -> Relation:
+    moments = follow(mdp, q, q, 2) - follow(mdp, q, q) ** 2
+    return equal(variance(expect, T, q), mdp.gamma**2 * moments)
 
 
 contraction = _premise("vrql.contraction.sampled", backups.contraction)

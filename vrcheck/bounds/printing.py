@@ -159,7 +159,7 @@ class _Latex(_Text):
         "other": r"\operatorname{%s}\left(%s\right)",
         Norm: r"\|%s\|",
         Mean: r"\mathbb{E}\left[%s\right]",
-        Cumulant: r"\ln \mathbb{E} \exp\left(%s\right)",
+        Cumulant: r"\ln\,\mathbb{E}\,\exp\left(%s\right)",
         sympy.Abs: r"\left|%s\right|",
         sympy.ceiling: r"\left\lceil %s\right\rceil",
         sympy.log: r"\ln\left(%s\right)",

@@ -138,7 +138,9 @@ def add_up(d: Proof, name: str, fact: Fact, failure: Expr) -> None:
             if each.definition.means is not None and not each.definition.of
         }
         total = sympy.expand_power_exp(replaced(total, spelled))
-        d.step(name, sympy.Le(total, failure, evaluate=False))
+        d.side(name, sympy.Le(total, failure, evaluate=False))
+        listed = sympy.Add(*(event.probability for event in fact.events), evaluate=False)
+        d.ledger.write(name, sympy.Le(listed, failure, evaluate=False), "adding up its events")
         if len(fact.events) > 1:
             d.ledger.rules[UNION] = None
     else:
