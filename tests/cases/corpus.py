@@ -1,6 +1,6 @@
 """Every subject whose verdict is known: the faults of each kind, and correct code."""
 
-from tests.cases import known_answers, rewritings, variants
+from tests.cases import known_answers, papers, rewritings, variants
 from tests.checking import subjects_in
 from tests.faults import (
     bonuses,
@@ -8,18 +8,22 @@ from tests.faults import (
     learners,
     mutants,
     operators,
+    slips,
     solvers,
     stepsizes,
     transitions,
     updates,
 )
 
-# The tests of the statistical laws have the other three kinds' faults.
+# No p-series or geometric series is found to compare these with, so they are `unknown`.
+UNSETTLED = [slips.harmonic_over_a_squared_logarithm, slips.mcclain_with_a_tiny_target]
+# The tests of the statistical laws have the rest of the faults.
 ONE_STEP_FAULTS = [
     *(getattr(known_answers, fault) for fault in known_answers.FAULTS),
     *subjects_in(operators, updates, transitions, stepsizes, solvers),
     *mutants.MUTANTS,
+    *(x for x in subjects_in(slips) if x not in UNSETTLED),
 ]
 FAULTS = [*ONE_STEP_FAULTS, *bonuses.UNCOVERED, *budgeted.OUT_OF_BOUNDS, *learners.BROKEN]
 REWRITINGS = subjects_in(rewritings)
-CORRECT = [*REWRITINGS, *subjects_in(variants)]
+CORRECT = [*REWRITINGS, *subjects_in(variants, papers)]

@@ -54,7 +54,25 @@ def filled(q, mdp):
     return out
 
 
+def edits_through_a_view(q, mdp):
+    column = q[:, 0]
+    column += 1
+    del column
+    q[0][-1] *= 3
+    return q
+
+
 COVERED = [
+    edits_through_a_view,
+    lambda q, mdp: np.einsum("sas->sa", mdp.P) + np.diagonal(mdp.P, axis1=0, axis2=2).T,
+    lambda q, mdp: np.einsum("...t,t->...", mdp.P, q[:, 0]) + np.einsum("...,...", q, q[0]),
+    lambda q, mdp: np.inner(mdp.P, q[:, 0]) + np.outer(q[:, 0] > 0, q[0] > 0) + np.fmin(q, 0),
+    lambda q, mdp: q * np.vdot(q, mdp.r),
+    lambda q, mdp: np.moveaxis(mdp.P, 0, -1).max(1).T + np.tile(q[0], (len(q), 1)) + np.cosh(q),
+    lambda q, mdp: np.maximum.reduce([q, -q]) + np.logaddexp.reduce(q) + q.max(0, initial=0.5),
+    lambda q, mdp: q + np.average(q, 0, np.arange(1, len(q) + 1)) + np.isclose(q, q[0], atol=0.5),
+    lambda q, mdp: np.average([q, mdp.r], 0, [1, 3]) + np.subtract(q > 0, q > 1, dtype=float),
+    lambda q, mdp: q * np.linalg.norm(q[0], np.inf) + np.linalg.norm(q, axis=0) + np.exp2(q),
     policy_matrix,
     masked,
     aliased,
@@ -132,10 +150,16 @@ def remembers():
     return operator
 
 
-def edits_through_a_view(q, mdp):
-    column = q[:, 0]
+def edits_beside_a_view(q, mdp):
+    row, column = q[0], q[:, 0]
     column += 1
-    return q
+    return q + row
+
+
+def edits_what_a_model_holds(q, mdp):
+    other = mdp.replace(r=q[:])
+    q += 1
+    return other.r
 
 
 def edits_under_a_view(q, mdp):
@@ -180,7 +204,9 @@ REFUSED = [
     catches,
     counts,
     remembers(),
-    edits_through_a_view,
+    edits_beside_a_view,
+    edits_what_a_model_holds,
+    lambda q, mdp: q + np.linalg.norm(q, np.inf),
     edits_under_a_view,
     edits_the_model,
     edits_an_array_without_axes,

@@ -4,12 +4,9 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any
-
-import cloudpickle
 
 from vrcheck.check.laws import laws_of, place, resolve
 from vrcheck.claims.claim import Holds
@@ -18,7 +15,7 @@ from vrcheck.claims.law import Procedure
 from vrcheck.claims.subject import Subject, name_of, parameters_of
 from vrcheck.errors import InvalidInput
 from vrcheck.falsify.agreement import agrees
-from vrcheck.falsify.floats import Problem
+from vrcheck.falsify.floats import Problem, pickled
 from vrcheck.falsify.judge import EXACT_ENTRIES, judge
 from vrcheck.falsify.outcome import Vacuous
 from vrcheck.falsify.search import Search
@@ -30,6 +27,8 @@ from vrcheck.trace import formula
 from vrcheck.trace.graph import Node, Statement, Untraceable
 
 ASSUMES = "real arithmetic, and that the code computes this formula"
+
+as_first_met = lru_cache(maxsize=8)(pickled)
 
 
 def run(holds: Holds, settings: Settings) -> Evidence:
@@ -101,20 +100,11 @@ def posed(holds: Holds) -> tuple[Problem, Untraceable | None]:
     try:
         traced = replace(problem, trace=trace_subject(subject))
     except Untraceable as why:
-        return replace(problem, unused=pickled(subject)), why
+        return replace(problem, unused=as_first_met(subject)), why
     assert traced.trace is not None
     if not tied(subject, traced.trace.outputs):
         return problem, Untraceable("the trace disagrees with the code on arrays")
     return traced, None
-
-
-@lru_cache(maxsize=8)
-def pickled(subject: Subject) -> bytes | None:
-    """As it is when first met, if it is small and can be copied."""
-    with suppress(Exception):
-        data: bytes = cloudpickle.dumps(subject)
-        return data if len(data) < 100_000 and cloudpickle.loads(data) else None
-    return None
 
 
 @lru_cache(maxsize=8)

@@ -28,7 +28,7 @@ def largest_count(problem: Problem) -> int:
 
 def largest_kernel(problem: Problem) -> float:
     """Less for code that runs a line of Python for each entry of the kernel."""
-    if problem.subject is None or problem.trace is not None or problem.law.effort < 0.3:
+    if problem.subject is None or problem.trace is not None or problem.law.floats:
         return math.inf
     generator = Generator(problem.domain, seed=0, largest_count=1)
     world, lines = Floats(problem, generator.case(PROBE, scale=1)), 0

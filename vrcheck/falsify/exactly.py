@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import pickle
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -10,19 +13,28 @@ import numpy as np
 
 from vrcheck.algorithms.operators import Operator, Table
 from vrcheck.falsify.case import Case
-from vrcheck.falsify.floats import Concrete, Floats, Problem, largest
-from vrcheck.falsify.number import Account, account, each, exact, meant, plain
-from vrcheck.falsify.outcome import Broken, Inexact
-from vrcheck.inputs.traced import Trace
+from vrcheck.falsify.floats import Concrete, Floats, Problem, largest, pickled
+from vrcheck.falsify.number import Account, accounted, each, exact, meant, plain
+from vrcheck.falsify.outcome import Broken, Inexact, Violation, excess, violation
 from vrcheck.mdp.model import MDP
 from vrcheck.mdp.quantities import resolvent
 from vrcheck.mdp.solve import solve
 from vrcheck.trace.exact import Undecided, Undefined, real_value
 from vrcheck.trace.graph import KERNEL, walk
+from vrcheck.trace.rounding import TINY
 
 
 def in_fractions(mdp: MDP) -> MDP:
     return MDP.unchecked(plain(mdp.P), plain(mdp.r), plain(mdp.gamma))
+
+
+@contextmanager
+def exactly(problem: Problem, case: Case) -> Iterator[Exactly]:
+    """A subject that may keep state runs as a copy, so that it keeps no exact numbers."""
+    if problem.subject and problem.unused and (copy := pickled(problem.subject)):
+        problem = replace(problem, subject=pickle.loads(copy))
+    with accounted() as account:
+        yield Exactly(problem, case, account)
 
 
 class Exactly(Concrete):
@@ -31,13 +43,22 @@ class Exactly(Concrete):
     budget = 1024
     checks = 24
 
-    def __init__(self, problem: Problem, case: Case, trace: Trace | None) -> None:
+    def __init__(self, problem: Problem, case: Case, account: Account) -> None:
         super().__init__(problem, case)
-        self.trace = trace
+        self.trace, self.account = problem.trace, account
         self.converted: dict[str, Any] = {}
         self.residual: Any = 0  # of a fixed point that could be had only in floats
-        self.account = Account()
-        account.set(self.account)
+
+    def violation(self) -> Violation | None:
+        for relation in self.relations(self.problem.law):
+            is_exact = not self.account.approximated
+            tie_counts = is_exact and relation.sign == "<" and np.max(excess(relation)) == 0
+            slack = 0 if tie_counts else self.slack(relation.left, relation.right) or TINY
+            if found := violation(relation, slack):
+                return replace(
+                    found, left=plain(found.left), right=plain(found.right), exact=is_exact
+                )
+        return None
 
     def slack(self, *sides: Any) -> Any:
         return super().slack(*sides) + 16 * self.residual

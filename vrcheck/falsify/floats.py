@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+import cloudpickle
 import numpy as np
 
 from vrcheck.algorithms.operators import Operator, Table, sup_norm
@@ -40,6 +42,14 @@ class Problem:
     @cached_property
     def callable_on(self) -> Domain:
         return subject_domain(self.subject)
+
+
+def pickled(subject: Subject) -> bytes | None:
+    """With whatever state it has, if that is small and can be copied."""
+    with suppress(Exception):
+        data: bytes = cloudpickle.dumps(subject)
+        return data if len(data) < 100_000 and cloudpickle.loads(data) else None
+    return None
 
 
 def largest(x: Any) -> Any:

@@ -21,7 +21,7 @@ Shape = tuple[int, int]
 Choice = TypeVar("Choice")
 
 # How many cases of each class of shapes a law gets by default.
-COUNTS = {"tiny": 200, "small": 170, "medium": 36, "large": 8, "marked": 8}
+COUNTS = {"tiny": 240, "small": 200, "medium": 36, "large": 8, "marked": 8}
 LARGE = [(130, 2), (2, 130), (33, 33), (260, 1), (3, 300), (101, 24), (520, 1), (70, 3)]
 LARGEST_PARAMETER = 200  # above its least value, if an integer: it may count a loop's turns
 SCALES = (
@@ -43,6 +43,14 @@ SCALES = (
     1e99,
 )
 FRACTIONS = (0, 0.5, 0.5, 0.9, 0.99, 0.999, 0.9999, 1 - 1e-6, 1 - 1e-9, 0.1, 1e-3, 1e-6, 1e-12, 1)
+
+
+def extremes(wanted: Input) -> list[float]:
+    """The finite ends of a range, or numbers just inside open ones. Some faults need them all."""
+    ends = [wanted.low + 1e-3 * wanted.open_low, *[wanted.high - 1e-3 * wanted.open_high] * 2]
+    kind = int if wanted.dtype == "int" else float
+    reach = LARGEST_PARAMETER if wanted.dtype == "int" else math.inf
+    return [kind(x) for x in ends if abs(x) < reach and all(wanted.conditions(x))]
 
 
 @dataclass
@@ -105,7 +113,7 @@ class Generator:
         size: dict[Any, int] = {"S": shape[0], "A": shape[1]}
         if scale is None:  # large cases are few, so most keep to ordinary values
             scale = 1.0 if min(shape) * max(shape) > 100 and not self.one_in(4) else self.scale()
-        alike = not self.one_in(5)
+        alike, extreme = not self.one_in(5), self.one_in(7)
         case = Case({**size, **dict(fixed)}, int(self.rng.integers(2**63)))
         for name, wanted in self.domain.items():
             own = scale if alike or fixed else self.scale()
@@ -118,6 +126,8 @@ class Generator:
                 case[name] = index if wanted.axes else int(index)
             elif wanted.axes:
                 case[name] = self.table(shape, own, wanted, case.get("q") if name != "r" else None)
+            elif extreme and name != "c" and (ends := extremes(wanted)):
+                case[name] = self.pick(ends)
             elif name == "c":
                 width = self.domain["q"].high - self.domain["q"].low
                 case[name] = float(self.pick((1, -1, self.rng.normal())) * min(own or 1, width / 4))
@@ -125,6 +135,10 @@ class Generator:
                 case[name] = (
                     self.count(name, wanted) if wanted.dtype == "int" else self.number(wanted)
                 )
+        if self.one_in(7) and not fixed:  # as a person would type them
+            for name in case.tables(self.domain):
+                whole = np.rint(1.5 * self.rng.standard_normal(np.shape(case[name])))
+                case[name] = np.clip(whole, self.domain[name].low, self.domain[name].high) + 0.0
         self.relate(case, bool(fixed))
         for x in case.values():
             if isinstance(x, np.ndarray) and not fixed:
@@ -165,7 +179,7 @@ class Generator:
     def pattern(self, shape: Shape) -> Any:
         """Entries of the order of 1."""
         x = self.rng.standard_normal(shape)
-        match int(self.rng.random() * 14):
+        match int(self.rng.random() * 16):
             case 0 | 1 | 2:  # ties and zeros
                 return np.rint(1.5 * x)
             case 3:
@@ -182,6 +196,8 @@ class Generator:
                 return x * 10 ** self.rng.uniform(-6, 1, shape)
             case 9:  # the best action is the last, in the last state
                 return np.sort(x, axis=None).reshape(shape)
+            case 10 | 11:  # a single goal or pitfall
+                return self.pick((2.0, 2.0, -2.0)) * (x == x.max())
         return x
 
     def near(self, table: Any) -> Any:
@@ -203,8 +219,13 @@ class Generator:
         return table + step * np.sign(x)
 
     def kernel(self, S: int, A: int) -> Any:
-        style = int(self.rng.random() * 8)
-        if S <= 8 or style == 7:
+        style = int(self.rng.random() * 9)
+        if style == 8:  # a chain, which mixes slowly
+            weights = np.eye(S)[
+                (np.arange(S)[:, None] + np.arange(A) % 3 - 1 + 2 * (A == 1)).clip(0, S - 1)
+            ]
+            weights = weights + self.pick((0, 1, 10, 1e4)) * np.eye(S)[:, None]
+        elif S <= 8 or style == 7:
             weights = self.rng.random((S, A, S))
             if style < 3:
                 weights *= weights >= weights.max(axis=2, keepdims=True) * (1, 0.6, 0.3)[style]
@@ -216,10 +237,11 @@ class Generator:
             weights = np.sign(weights)
         elif style in (4, 5):  # rare successors
             rare = weights < weights.max(axis=2, keepdims=True)
-            weights[rare] *= 10 ** self.rng.uniform(-13, -2)
+            weights[rare] *= 10 ** self.rng.uniform(-13 if style == 4 else -5, -2)
         if self.one_in(4):
             absorbing = self.pick((0, S - 1, self.pick(range(S))))
-            weights[absorbing] = np.arange(S) == absorbing
+            weights[absorbing] *= self.pick((0, 0, 1e-4))
+            weights[absorbing, :, absorbing] = 1
         return weights / weights.sum(axis=2, keepdims=True)
 
     def number(self, wanted: Input) -> float:
@@ -245,7 +267,9 @@ class Generator:
         high = min(wanted.high, low + (self.largest_count if name == "k" else LARGEST_PARAMETER))
         n: float
         if self.marks and self.one_in(3):
-            n = round(self.pick(self.marks)) * self.pick((1, 1, 2)) + self.pick((-1, 0, 0, 1))
+            n = round(self.pick(self.marks)) * self.pick((1, 1, 1, 2, 0.5)) + self.pick(
+                (-1, 0, 0, 1)
+            )
         elif self.one_in(6):
             n = self.pick((high, 10 ** self.pick(range(1, 7)), 2 ** self.pick(range(3, 33))))
         else:

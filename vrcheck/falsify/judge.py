@@ -96,20 +96,13 @@ def confirm(problem: Problem, case: Case, seen: Violation, entries: int) -> Viol
 
 
 def exact_run(problem: Problem, case: Case, seen: Violation) -> Violation | None:
-    from vrcheck.falsify.exactly import Exactly  # python-flint is slow to import
-    from vrcheck.falsify.number import plain
+    from vrcheck.falsify.exactly import exactly  # python-flint is slow to import
 
     # Python raises on 1/0 even where the graph leaves the quotient unused.
     raised = seen.broken is not None and seen.broken.__cause__ is not None
-    world = Exactly(problem, case, None if raised else problem.trace)
     try:
-        for relation in world.relations(problem.law):
-            is_exact = not world.account.approximated
-            tie_counts = is_exact and relation.sign == "<" and np.max(excess(relation)) == 0
-            slack = 0 if tie_counts else world.slack(relation.left, relation.right) or TINY
-            if found := violation(relation, slack):
-                sides = plain(found.left), plain(found.right)
-                return Violation(relation, found.entry, *sides, exact=is_exact)
+        with exactly(replace(problem, trace=None) if raised else problem, case) as world:
+            return world.violation()
     except Vacuous:
         return None
     except Broken as broken:
@@ -120,7 +113,6 @@ def exact_run(problem: Problem, case: Case, seen: Violation) -> Violation | None
         if seen.broken and isinstance(error, ArithmeticError):
             return seen
         raise Inexact from None
-    return None
 
 
 def wide_run(problem: Problem, case: Case) -> Violation | None:

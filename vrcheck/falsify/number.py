@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from fractions import Fraction
@@ -27,7 +28,17 @@ class Account:
     approximated: bool = False  # a root, an exponential or a logarithm has been cut short
 
 
-account: ContextVar[Account] = ContextVar("account")
+_account: ContextVar[Account | None] = ContextVar("account", default=None)
+
+
+@contextmanager
+def accounted() -> Iterator[Account]:
+    """Outside such a run an exact number turns into a float, should a subject have kept one."""
+    token = _account.set(account := Account())
+    try:
+        yield account
+    finally:
+        _account.reset(token)
 
 
 def _plain(x: Any) -> Fraction:
@@ -41,7 +52,8 @@ def _arithmetic(name: str) -> Callable[..., Any]:
         if others and not isinstance(others[0], int | float | Fraction | np.number):
             return NotImplemented
         result = getattr(Fraction, name)(x, *map(_plain, others))
-        spent = account.get()
+        if (spent := _account.get()) is None:
+            return float(result)
         spent.work += 1 + (result.denominator.bit_length() // 1500) ** 2
         if spent.work > MOST_WORK:  # an iteration, whose fractions grow and grow
             raise Inexact
@@ -66,8 +78,8 @@ def _analytic(op: str, reflected: bool = False) -> Callable[..., Any]:
             value = SCALAR[op](*(rational(_plain(x)) for x in (xs[::-1] if reflected else xs)))
             if value is None:
                 raise Undefined(f"{op} is undefined here")
-            if isinstance(value, arb) and not value.is_exact():
-                account.get().approximated = True
+            if isinstance(value, arb) and not value.is_exact() and (spent := _account.get()):
+                spent.approximated = True
             try:
                 return Exact(midpoint(value, 0))
             except Undecided:
@@ -97,7 +109,9 @@ class Exact(Fraction):
         return Exact(round(self))
 
     def __float__(self) -> float:
-        raise Inexact
+        if _account.get():
+            raise Inexact
+        return self.numerator / self.denominator
 
     def __index__(self) -> int:
         if self.denominator != 1:

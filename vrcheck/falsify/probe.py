@@ -25,6 +25,7 @@ Arguments = dict[str, Any]
 Results = tuple[Any, ...]
 Change = Callable[[Any], Any]
 
+WHOLE = 2**40  # the largest int64 entry tried; near 2⁶³ even q − anchor would wrap
 EXACT_ENTRIES = {"traced": 3000, "called": 40}  # of the kernel; beyond, exact values cost too much
 
 
@@ -144,6 +145,9 @@ class Probe:
         for name, x in self.others.items():
             if not np.array_equal(x, self.world.case[name]):
                 yield name, self.but({name: x})
+        if "q" in self.others:  # and one that a cache may take for the same
+            q = self.world.case["q"]
+            yield "q", self.but({"q": q + (self.others["q"] - q) * 2**-32})
 
     def unused(self) -> Probe | None:
         """This case, for a copy of the subject that has never been called."""
@@ -161,11 +165,11 @@ class Probe:
         return self.changed(lambda x: x + rng.uniform(-0.1, 0.1, x.shape) * (largest(x) or 1))
 
     def whole(self) -> Probe | None:
-        """On whole numbers small enough that their products fit in int64, if the ranges allow."""
+        """On whole numbers, if the ranges allow."""
 
         def rounded_off(x: Any) -> Any:
             size = largest(x)
-            return np.rint(x if size == 0 or 1 <= size < 2**30 else x / size * min(size + 3, 2**30))
+            return np.rint(x if size == 0 or 1 <= size < WHOLE else x / size * min(size + 3, WHOLE))
 
         made = self.changed(rounded_off)
         tables = [x for x in made.arguments().values() if isinstance(x, np.ndarray)]
@@ -187,12 +191,12 @@ class Probe:
         return self.distance(result), limit
 
     def distance(self, result: Table) -> Any:
-        from vrcheck.falsify.exactly import Exactly  # python-flint is slow to import
+        from vrcheck.falsify.exactly import exactly  # python-flint is slow to import
         from vrcheck.falsify.number import plain
 
-        world = self.world
         try:
-            value = Exactly(world.problem, world.case, world.problem.trace).result({})
+            with exactly(self.world.problem, self.world.case) as world:
+                value = world.result({})
         except (Exception, Inexact):
             return 0  # no exact value can be had
         return abs(plain(result) - plain(value)).astype(float)

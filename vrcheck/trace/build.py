@@ -144,15 +144,22 @@ def contract(operands: Sequence[Node], labels: Sequence[str], kept: str) -> Node
     order = kept + "".join(dict.fromkeys(c for c in "".join(labels) if c not in kept))
     axes: dict[str, Axis] = {}
     for x, names in zip(operands, labels, strict=True):
-        if len(set(names)) != len(names) or len(names) != len(x.axes):
-            raise Untraceable("each operand needs one distinct label for each of its axes")
+        if len(names) != len(x.axes):
+            raise Untraceable("each operand needs one label for each of its axes")
         if any(axes.setdefault(c, a) != a for c, a in zip(names, x.axes, strict=True)):
             raise Untraceable("a product runs over axes that match only if S = A")
-    if {x.dtype for x in operands} == {"bool"} or len(set(kept) & axes.keys()) != len(kept):
+    if ({x.dtype for x in operands} == {"bool"} and order != kept) or len(
+        set(kept) & axes.keys()
+    ) != len(kept):
         raise Untraceable("this product is not covered")
 
     def aligned(x: Node, names: str) -> Node:
         first = min(map(order.index, names), default=len(order))  # broadcasting adds the others
+        if len(set(names)) < len(names):  # a diagonal
+            if 1 in x.axes:
+                raise Untraceable("a diagonal is covered over states and actions")
+            at = [along(arange(str(axes[c])), order.index(c), len(order)) for c in names]
+            return node("take", x, *at, axes=broadcast(*(i.axes for i in at)), dtype=x.dtype)
         return view(x, [names.index(c) if c in names else None for c in order[first:]])
 
     total = fold(lambda x, y: pointwise("multiply", x, y), map(aligned, operands, labels))

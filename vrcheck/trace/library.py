@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from vrcheck.trace import build
-from vrcheck.trace.graph import POINTWISE, Untraceable
+from vrcheck.trace.graph import ANALYTIC, ARITHMETIC, POINTWISE, SORTS, Untraceable
 from vrcheck.trace.merged import Merged
 from vrcheck.trace.symbol import Substitute, Symbol, apply, array, axes_of, lift, symbol
 
@@ -69,10 +69,14 @@ def method(name: str) -> Function:
 
 
 def ufunc(op: str, arity: int) -> Function:
-    def function(*xs: Any) -> Symbol:
+    def function(*xs: Any, dtype: Any = None) -> Symbol:
         if len(xs) != arity:  # one more would be `out`
             raise Untraceable(f"np.{op} is covered with {arity} arguments")
-        result = apply(op, *xs)
+        if dtype is not None and (
+            op not in ARITHMETIC | ANALYTIC or full((), 0, dtype).node.dtype != "real"
+        ):
+            raise Untraceable("dtype= is covered for arithmetic in floats")
+        result = apply(op, *(xs if dtype is None else [wrap(x).astype(dtype) for x in xs]))
         return array(result.node) if op == "where" else result
 
     return function
@@ -131,10 +135,15 @@ def full_like(x: Symbol, fill_value: Any, dtype: Any = None) -> Symbol:
     return full(x.shape, fill_value, kept if dtype is None else dtype)
 
 
-def arange(n: Any) -> Symbol:
-    if lift(n).op != "size":
-        raise Untraceable("np.arange is covered over the states or the actions")
-    return Symbol(build.arange(n.node.value))
+def arange(*ends: Any) -> Any:
+    """np.arange(n), np.arange(0, n) or np.arange(1, n + 1), where n is S or A."""
+    *start, stop = map(lift, ends)
+    if stop.op == "size" and start in ([], [lift(0)]):
+        return Symbol(build.arange(stop.value))
+    sizes = {build.pointwise("add", build.size(sort), lift(1)): sort for sort in SORTS}
+    if stop in sizes and start in ([lift(1)], [lift(1.0)]):
+        return Symbol(build.arange(sizes[stop])) + ends[0]
+    raise Untraceable("np.arange is covered over the states or the actions")
 
 
 def eye(n: Any, *, dtype: Any = "float") -> Any:
@@ -169,11 +178,15 @@ def repeat(x: Symbol, repeats: Any, axis: int) -> Symbol:
 
 def einsum(subscripts: str, *operands: Any, optimize: Any = False) -> Symbol:
     given, arrow, kept = subscripts.replace(" ", "").partition("->")
-    if "." in subscripts:
-        raise Untraceable("'...' in einsum; name every axis")
     if not arrow:
-        kept = "".join(sorted(c for c in given if c != "," and given.count(c) == 1))
-    result = build.contract([lift(x) for x in operands], given.split(","), kept)
+        kept = "..." + "".join(sorted(c for c in given if c.isalpha() and given.count(c) == 1))
+    pairs = list(zip(given.split(","), map(lift, operands), strict=True))
+    unnamed = ["012345"[6 - len(x.axes) + len(names) - 3 :] * ("." in names) for names, x in pairs]
+    labels = [names.replace("...", rest) for (names, _), rest in zip(pairs, unnamed, strict=True)]
+    if any(unnamed) and "..." not in kept:
+        raise Untraceable("'...' must appear in einsum's result too")
+    kept = kept.replace("...", max(unnamed, key=len))
+    result = build.contract([x for _, x in pairs], labels, kept)
     return Symbol(result, operands[0]) if len(operands) == 1 else array(result)
 
 
@@ -205,17 +218,55 @@ def logaddexp(x: Any, y: Any) -> Any:
 def average(x: Any, axis: Any = None, weights: Any = None) -> Any:
     if weights is None:
         return wrap(x).mean(axis)
-    if weights.node.axes != x.node.axes:
-        raise Untraceable("np.average is covered with weights of the array's shape")
-    return (x * weights).sum(axis) / weights.sum(axis)
+    if isinstance(x := wrap(x), Stack):
+        terms = [w * item for w, item in zip(weights, x.items, strict=True)]
+        return Stack(terms, x.axis).sum(axis) / Stack(weights).sum()
+    if weights.node.axes == x.node.axes:
+        return (x * weights).sum(axis) / weights.sum(axis)
+    if weights.node.axes != (x.node.axes[axis],):
+        raise Untraceable("the weights fit neither the array nor the axis")
+    spread = Symbol(build.along(weights.node, range(x.ndim)[axis], x.ndim))
+    return (x * spread).sum(axis) / weights.sum()
+
+
+def moveaxis(x: Symbol, source: int, destination: int) -> Symbol:
+    order = list(range(x.ndim))
+    order.insert(range(x.ndim)[destination], order.pop(source))
+    return x.transpose(order)
+
+
+def tile(x: Symbol, reps: Sequence[Any]) -> Symbol:
+    x = x[(None,) * (len(reps) - x.ndim)]
+    for axis, count in enumerate(reps, start=x.ndim - len(reps)):
+        x = x if lift(count) is lift(1) else repeat(x, count, axis)
+    return x.copy()
+
+
+def norm(x: Any, ord: Any = None, axis: Any = None) -> Any:
+    """Of vectors: for a matrix, NumPy means an operator norm."""
+    if not isinstance(axis, int) and (axis is not None or x.ndim != 1):
+        raise Untraceable("this is the norm of a matrix; use abs(x).max()")
+    x = x.astype("float")
+    if ord is None or (isinstance(ord, int) and ord == 2):
+        return apply("sqrt", (x * x).sum(axis))
+    return {1: abs(x).sum, math.inf: abs(x).max}[ord](axis)
 
 
 METHODS = "sum max min mean var std any all argmax argmin dot copy transpose swapaxes squeeze"
 NUMPY: dict[str, Function] = {
     **{op: ufunc(op, getattr(getattr(np, op), "nin", 3)) for op in POINTWISE},
-    **{name: method(name) for name in (*METHODS.split(), "reshape", "ravel")},
-    "amax": method("max"),
-    "amin": method("min"),
+    **{name: method(name) for name in (*METHODS.split(), "reshape", "ravel", "diagonal")},
+    **{f"{kind}{op}": method(op) for kind in ("a", "nan") for op in ("max", "min")},
+    "fmax": ufunc("maximum", 2),
+    "fmin": ufunc("minimum", 2),
+    "cosh": lambda x: (apply("exp", x) + apply("exp", -wrap(x))) / 2,
+    "exp2": lambda x: 2.0 ** wrap(x),
+    "isclose": lambda a, b, rtol=1e-5, atol=1e-8: abs(wrap(a) - b) <= atol + rtol * abs(wrap(b)),
+    "inner": lambda x, y: tensordot(x, y, (-1, -1)),
+    "vdot": lambda x, y: tensordot(x, y, [range(max(x.ndim, y.ndim))] * 2),
+    "outer": lambda x, y: x.ravel()[:, None] * y.ravel(),
+    "moveaxis": moveaxis,
+    "tile": tile,
     "fabs": lambda x: abs(wrap(x).astype("float")),
     "greater": lambda x, y: wrap(x) > y,
     "greater_equal": lambda x, y: wrap(x) >= y,
@@ -283,8 +334,11 @@ DTYPES = {float: "real", np.float64: "real", int: "int", np.int64: "int", bool: 
 @cache
 def _substitutes(scipy: Any) -> dict[int, Any]:
     tables = (np, NUMPY), (math, MATH), (builtins, BUILTINS), (scipy, SCIPY if scipy else {})
+    folds = {"add": "sum", "maximum": "max", "minimum": "min", "logaddexp": "_logsumexp"}
     return {
+        id(np.linalg.norm): Substitute(norm),
         **{id(getattr(m, name)): Substitute(f) for m, table in tables for name, f in table.items()},
+        **{id(getattr(np, u)): Substitute(NUMPY[u], fold=method(m)) for u, m in folds.items()},
         **{id(kind): convert(dtype, kind) for kind, dtype in DTYPES.items()},
         **{id(name): Substitute(lambda: lift(None)) for name in ANNOTATIONS},
         **{id(function): function for function in UNCHANGED},

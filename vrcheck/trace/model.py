@@ -51,8 +51,9 @@ class SymbolicMDP:
     def replace(self, *, P: Any = None, r: Any = None, gamma: Any = None) -> SymbolicMDP:
         pairs = (P, self._P), (r, self._r), (gamma, self._gamma)
         for given in (P, r):
-            if isinstance(given, Symbol) and given.base is None:
-                given.base = self  # the new MDP shares its memory from now on
+            while isinstance(given, Symbol):  # the new MDP shares its memory from now on
+                inner, given = given, given.base
+                inner.base, inner.keys = (self if given is None else given), None
         made = SymbolicMDP(*(old if new is None else lift(new) for new, old in pairs))
         if (made._P.axes, made._r.axes, made._gamma.axes) != (KERNEL, TABLE, ()):
             raise Untraceable("an MDP has P of shape (S, A, S), r of shape (S, A) and one gamma")

@@ -47,7 +47,7 @@ INSTRUCTIONS = frozenset(
 )
 ATTRIBUTES = frozenset(
     {name for name in vars(Symbol) if not name.startswith("_")}
-    | {"P", "r", "gamma", "expected", "following", "replace", "append"}
+    | {"P", "r", "gamma", "expected", "following", "replace", "append", "reduce"}
 )
 # These only word the refusal.
 WORDS = {
@@ -61,9 +61,7 @@ WORDS = {
     "BINARY_OP": "%",
 }
 HINTS = {
-    "norm": "abs(x).max()",
     "allclose": "np.where",
-    "isclose": "==",
     "sort": "max or min",
 }
 

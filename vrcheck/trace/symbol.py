@@ -20,9 +20,15 @@ class Substitute:
 
     function: Callable[..., Any]
     dtype: str | None = None
+    fold: Callable[..., Any] | None = None  # a ufunc's `reduce`
 
     def __call__(self, *args: Any, **options: Any) -> Any:
         return self.function(*args, **options)
+
+    def reduce(self, x: Any, axis: Any = 0, **options: Any) -> Any:
+        if self.fold is None:
+            raise Untraceable("reduce is covered for add, maximum, minimum and logaddexp")
+        return self.fold(x, axis, **options)
 
     def __eq__(self, other: object) -> bool:
         raise Untraceable("functions are compared")
@@ -81,7 +87,12 @@ def _logic(op: str) -> Callable[..., Symbol]:
 
 
 def _reduction(op: str) -> Callable[..., Symbol]:
-    def method(x: Symbol, axis: Any = None, *, keepdims: bool = False) -> Symbol:
+    def method(x: Symbol, axis: Any = None, *, keepdims: bool = False, initial: Any = None) -> Any:
+        if initial is not None:
+            joined = {"sum": "add", "max": "maximum", "min": "minimum"}[op]
+            if x.node.dtype != "real":  # NumPy would round `initial`
+                raise Untraceable("initial= is covered on floats")
+            return apply(joined, method(x, axis, keepdims=keepdims), initial)
         chosen = x._chosen(axis)
         if op.startswith("arg") and len(chosen) != 1:
             raise Untraceable(f"{op} needs an axis")
@@ -103,9 +114,12 @@ class Symbol:
     __array_ufunc__ = None  # NumPy's scalars then defer to the reflected operators
     __hash__ = None  # type: ignore[assignment]
 
-    def __init__(self, node: Node, base: object = None) -> None:
+    def __init__(
+        self, node: Node, base: Any = None, keys: list[indexing.Key] | None = None
+    ) -> None:
         self.node = node
         self.base = base  # whatever else may hold the same memory
+        self.keys = keys  # if it is base[keys]
         self.views: list[weakref.ref[Symbol]] = []
         if isinstance(base, Symbol):
             base.views.append(weakref.ref(self))
@@ -155,18 +169,26 @@ class Symbol:
     def __getitem__(self, key: Any) -> Symbol:
         keys = _keys(key)
         result = indexing.read(self.node, keys)
+        if not self.ndim:  # a view of an array, but a copy of a number
+            return Symbol(result, self)
         copied = any(isinstance(k, Node) and k.axes for k in keys)
         number = not result.axes and all(isinstance(k, Node) for k in keys)
-        return Symbol(result, None if copied or number else self)
+        return Symbol(result) if copied or number else Symbol(result, self, keys)
 
     def __setitem__(self, key: Any, value: Any) -> None:
-        if self.base is not None or any(view() is not None for view in self.views):
-            raise Untraceable("an array that shares its memory is edited; make a new one instead")
         value, dtype = lift(value), self.node.dtype
         if dtype != "real" and value.dtype != dtype:
             raise Untraceable("a value changes type as it is stored; make the array of floats")
-        value = build.number(value, "real") if dtype == "real" else value
-        self.node = indexing.write(self.node, _keys(key), value)
+        self._write(_keys(key), build.number(value, "real") if dtype == "real" else value)
+
+    def _write(self, keys: list[indexing.Key], value: Node, through: Symbol | None = None) -> None:
+        """An edit of x[s] is an edit of x, as long as no third array looks on."""
+        watched = any(view() is not None and view() is not through for view in self.views)
+        if watched or (self.base is not None and self.keys is None):
+            raise Untraceable("an array that shares its memory is edited; make a new one instead")
+        self.node = indexing.write(self.node, keys, value)
+        if self.keys is not None:
+            self.base._write(self.keys, self.node, self)
 
     def _chosen(self, axis: Any) -> list[int]:
         listed = range(self.ndim) if axis is None else axis if isinstance(axis, tuple) else [axis]
@@ -240,6 +262,19 @@ class Symbol:
         if sorted(sources) != list(range(self.ndim)):
             raise Untraceable("transpose needs each axis once")
         return Symbol(build.view(self.node, sources), self)
+
+    def diagonal(self, *, axis1: int = 0, axis2: int = 1) -> Symbol:
+        labels = list("abcdef"[: self.ndim])
+        labels[axis2] = shared = labels[axis1]
+        kept = "".join(c for c in labels if c != shared) + shared
+        if len(kept) != self.ndim - 1:
+            raise Untraceable("a diagonal needs two axes")
+        return Symbol(build.contract([self.node], ["".join(labels)], kept), self)
+
+    def item(self) -> Symbol:
+        if self.ndim:
+            raise Untraceable("item() of an array works at one size only")
+        return Symbol(self.node)
 
     def swapaxes(self, first: int, second: int) -> Symbol:
         order = list(range(self.ndim))
