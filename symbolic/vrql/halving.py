@@ -90,7 +90,7 @@ def first_epoch(d: Derivation) -> Fact:
     )
 
     most, small = h**2 / (c1 * L), d.cite(weights.last_step)
-    top = Rational(9, 5) + 9 * c1 / 16
+    top = Rational(9, 5) + 9 * c1 / 16  # ln c₁ by its tangent at 16, and c₁/2 for ln(L/(1 − γ)²)
     logs = d.step(
         "the horizon is short",
         -log(most) <= top,

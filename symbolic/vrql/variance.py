@@ -107,75 +107,73 @@ def shift(d: Derivation) -> Fact:
     return d.step("the bound", d.bound.relation, rest, total)
 
 
+reach = scale / (h * sqrt(h))  # what a unit of reward adds to the distance
+rest = Rational(37, 432) * h * radius  # the part of the bias that is not proportional to σ(θ*)
+
+
+def _part(id: str, quantity: Expr, limit: Expr, failure: Expr = 0) -> Bound:
+    return Bound(f"vrql.lemma4.{id}", quantity, limit, vrql.LEMMA4.hypotheses, failure)
+
+
+@derivation(_part("scale", scale, h / (6 * 2**m)))
+def many_samples(d: Derivation) -> Fact:
+    many = d.side("c₂ is large enough", Ge(N, 72 * 4**m * L / h**2), *d.bound.hypotheses[1:])
+    return by_squares(d, "the recentering", d.bound.relation, many)
+
+
+def _twelfths(d: Derivation) -> tuple[Fact, Fact]:
+    small = d.cite(many_samples)
+    return (
+        d.step("against the horizon", scale <= h / 12, small, 2**m >= 2),
+        d.step("against the rewards", reach * r_max <= radius / 12, small),
+    )
+
+
+@derivation(_part("bias", Abs(w), scale * sd(q_star) + rest, v.delta / (4 * v.M)))
+def small_bias(d: Derivation) -> Fact:
+    tiny, unit = _twelfths(d)
+    plain = d.side("more loosely", scale * r_max / h <= radius / 12, sqrt(h) * unit, sqrt(h) <= 1)
+    sized = d.side("the size of θ*", scale * v.q_norm <= radius / 12, plain, d.cite(worst_norm))
+    tail = d.cite(bias_at_level, {t: L, b: radius})
+    return d.step(
+        "the bias", d.bound.relation, 1 * tail, scale / 3 * sized, 37 * radius / 36 * tiny
+    )
+
+
+def _excess(d: Derivation, best: Expr, other: Expr, pay: Expr, by: Expr, *bias: Fact) -> Fact:
+    """How far the fixed point for the reward `pay` can exceed the other one (Lemma 6)."""
+    own, others = ([d.cite(premises.backup, {x: each}), d.define(each)] for each in (best, other))
+    value = d.side("its equation", greedy_value.xreplace({x: best, reward: pay}), *own)
+    gap, worse = best - other, d.cite(premises.best, {x: other, y: best})
+    carried = gamma * follow(best, gap)
+    apart = d.step("the other policy is no better", gap <= carried + Abs(w), *others, value, worse)
+    added = (1 * each for each in (apart, *bias))
+    apart = d.side("the bias", gap <= carried + scale * sd(best) + by, *added)
+    return d.cite(shift, {x: best, z: gap, reward: pay, s: scale, b: by}, value, apart)
+
+
 @derivation(vrql.LEMMA4)
 def lemma4(d: Derivation) -> Fact:
-    many = d.side("c₂ is large enough", Ge(N, 72 * 4**m * L / h**2), *d.bound.hypotheses[1:])
-    most = h / (6 * 2**m)
-    small = by_squares(d, "the recentering", scale <= most, many)
-    tiny = d.step("against the horizon", scale <= h / 12, small, 2**m >= 2)
-    unit = d.step("against the rewards", scale * r_max / (h * sqrt(h)) <= radius / 12, small)
-    plain = d.side("more loosely", scale * r_max / h <= radius / 12, sqrt(h) * unit, sqrt(h) <= 1)
-
-    tail = d.cite(bias_at_level, {t: L, b: radius})
-    sized = d.side("the size of θ*", scale * v.q_norm <= radius / 12, plain, d.cite(worst_norm))
-    rest = Rational(37, 432) * h * radius
-    bias = d.step(
-        "the bias",
-        Abs(w) <= scale * sd(q_star) + rest,
-        1 * tail,
-        scale / 3 * sized,
-        37 * radius / 36 * tiny,
-    )
-    deviation = d.side("the deviation", v.sigma <= r_max / h, d.cite(worst_sigma))
-    deviation = d.side(
-        "the deviation", scale * sd(q_star) <= sqrt(h) * radius / 12, deviation, unit
-    )
-    whole = Rational(73, 432) * sqrt(h) * radius
-    whole = d.norm("its norm", Norm(w) <= whole, bias, deviation, h <= sqrt(h))
-
-    def excess(best: Expr, other: Expr, pay: Expr, by: Expr, *using: Fact) -> Fact:
-        """How far one fixed point can exceed the other."""
-        equations = [d.define(best), d.cite(premises.backup, {x: best})]
-        value = d.side(
-            "its equation", greedy_value.xreplace({x: best, reward: pay}), *equations[::-1]
-        )
-        worse = d.cite(premises.best, {x: other, y: best})
-        both = [d.cite(premises.backup, {x: other}), d.define(other), value, worse]
-        gap = best - other
-        apart = d.step(
-            "the other policy is no better", gap <= gamma * follow(best, gap) + Abs(w), *both
-        )
-        apart = d.side(
-            "the bias",
-            gap <= gamma * follow(best, gap) + scale * sd(best) + by,
-            1 * apart,
-            1 * bias,
-            *(1 * each for each in using),
-        )
-        return d.cite(shift, {x: best, z: gap, reward: pay, s: scale, b: by}, value, apart)
-
-    moved = error(q_hat)
-    near = d.side(
-        "σ is Lipschitz", sd(q_star) <= sd(q_hat) + moved, d.cite(sigma_lip, {x: q_hat, y: q_star})
-    )
-    near = d.side("scaled", scale * sd(q_star) <= scale * sd(q_hat) + h * moved / 12, near, tiny)
+    (tiny, unit), bias, moved = _twelfths(d), d.cite(small_bias), error(q_hat)
     limit = Rational(949, 5184) * radius + moved / 12
 
-    reach = scale / (h * sqrt(h))
     paid = d.side("the rewards", Norm(v.r) <= r_max)
-    down = d.step(
-        "θ̂ is not far below",
-        q_star - q_hat <= limit,
-        1 * excess(q_star, q_hat, v.r, rest),
-        reach * paid,
-        1 * unit,
-    )
+    down = 1 * _excess(d, q_star, q_hat, v.r, rest, bias), reach * paid, 1 * unit
+    below = d.step("θ̂ is not far below", q_star - q_hat <= limit, *down)
+
+    # The other way round, the reward is r + w and the deviations are those at θ̂.
+    worst = d.side("the deviation", v.sigma <= r_max / h, d.cite(worst_sigma))
+    worst = d.side("scaled", scale * sd(q_star) <= sqrt(h) * radius / 12, worst, unit)
+    whole = Norm(w) <= Rational(73, 432) * sqrt(h) * radius
+    size = d.norm("the norm of the bias", whole, bias, worst, h <= sqrt(h))
+    extra = d.side("scaled", reach * Norm(w) <= Rational(73, 5184) * radius, size, tiny)
     shifted = d.norm("the shifted rewards", Norm(v.r + w) <= r_max + Norm(w), paid)
-    extra = d.side(
-        "scaled", scale * Norm(w) / (h * sqrt(h)) <= Rational(73, 5184) * radius, whole, tiny
+    lipschitz = d.cite(sigma_lip, {x: q_hat, y: q_star})
+    near = d.side("σ is Lipschitz", sd(q_star) <= sd(q_hat) + moved, lipschitz)
+    near = d.side("scaled", scale * sd(q_star) <= scale * sd(q_hat) + h * moved / 12, near, tiny)
+    up = 1 * _excess(d, q_hat, q_star, v.r + w, rest + h * moved / 12, bias, near)
+    above = d.step(
+        "nor far above", q_hat - q_star <= limit, up, reach * shifted, 1 * unit, 1 * extra
     )
-    up = excess(q_hat, q_star, v.r + w, rest + h * moved / 12, near)
-    up = d.step(
-        "nor far above", q_hat - q_star <= limit, 1 * up, reach * shifted, 1 * unit, 1 * extra
-    )
-    return d.norm("solved for the distance", d.bound.relation, down, up)
+
+    return d.norm("solved for the distance", d.bound.relation, below, above)

@@ -72,7 +72,8 @@ def test_the_failure_probability_is_added_up(id):
         ),
         ("vrql.thm1.first", c1 >= 16, c1 >= 15, "the variance"),
         ("vrql.lemma3", c1 >= 64, c1 >= 63, "c₁ is large enough"),
-        ("vrql.lemma4", c2 >= 72, c2 >= 71, "c₂ is large enough"),
+        ("vrql.lemma4", c2 >= 72, c2 >= 71, "vrql.lemma4.scale needs c₂ ≥ 72"),
+        ("vrql.lemma4.scale", c2 >= 72, c2 >= 71, "c₂ is large enough"),
         ("vrql.lemma1b", vrql.enough, vrql.enough.lhs >= vrql.enough.rhs / 2, "N is large enough"),
     ],
 )
