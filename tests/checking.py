@@ -22,8 +22,10 @@ def evidence(subject, seed=0, prove=True, **settings):
         (check,), chosen = claim.checks, Settings(seed, **settings)
         if not isinstance(check, Holds):
             found = check.run(chosen)
+        elif prove:
+            found = holds.run(check, chosen)
         else:
-            found = holds.run(check, chosen) if prove else Search(holds.posed(check)[0]).run(chosen)
+            found = Search(holds.posed(check)[0], chosen).run()
         yield claim.id.rpartition(".")[2], found
 
 

@@ -45,7 +45,9 @@ from .mdp.variances import variances as variances
 from .report.api import check as check
 from .report.api import report as report
 from .simulate.api import simulate as simulate
+from .simulate.executors import cluster as cluster
 from .simulate.play import play as play
+from .simulate.run import Diverged as Diverged
 from .statistics.experiment import grid as grid
 from .statistics.exponent import Exponent as Exponent
 from .statistics.mean import Mean as Mean

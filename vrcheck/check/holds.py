@@ -39,25 +39,30 @@ def run(holds: Holds, settings: Settings) -> Evidence:
         problem, untraced = posed(holds)
         if refusal := unfit_operator(holds.subject, settings.seed):
             return refusal
-        search = Search(problem)
-        tested = search.run(settings)
+        search = Search(problem, settings)
+        tested = search.run()
         if tested.verdict is not Verdict.TESTED or not law.provable:
             return tested
         try:
             statement = stated(problem, untraced)
         except Untraceable as why:
-            return replace(tested, details=(("untraced", str(why)),))
+            return unproved(search.further(), "untraced", str(why))
 
         from vrcheck.prove.search import prove
 
         certificate = prove(statement)
         if certificate is not None and (evidence := certified(problem, statement, certificate)):
             return replace(evidence, data={**evidence.data, "search": tested.summary})
+        if (tested := search.further()).verdict is Verdict.TESTED:
+            from vrcheck.prove.witness import candidates  # which imports z3
 
-        from vrcheck.prove.witness import candidates  # which imports z3
+            tested = search.through(search.filled(candidates(statement))) or tested
+        return unproved(tested, "unproved", "no proof was found")
 
-        unproved = replace(tested, details=(("unproved", "no proof was found"),))
-        return search.through(search.filled(candidates(statement))) or unproved
+
+def unproved(evidence: Evidence, label: str, why: str) -> Evidence:
+    tested = evidence.verdict is Verdict.TESTED
+    return replace(evidence, details=((label, why),)) if tested else evidence
 
 
 def replay(holds: Holds, saved: Mapping[str, Any]) -> Evidence:
@@ -142,7 +147,7 @@ def unfit_operator(subject: Subject | None, seed: int) -> Evidence | None:
     shared = (*parameters_of(function), *kinds.operator.ranged)
     ranges = {name: ends for name, ends in subject.ranges.items() if name in shared}
     operator = kinds.operator(function, ranges=ranges)
-    found = Search(posed(Holds("affine_in_P", operator))[0]).run(Settings(seed))
+    found = Search(posed(Holds("affine_in_P", operator))[0], Settings(seed)).run()
     if found.verdict is not Verdict.REFUTED:
         return None
     return Evidence(

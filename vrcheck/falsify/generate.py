@@ -22,6 +22,7 @@ Choice = TypeVar("Choice")
 
 # How many cases of each class of shapes a law gets by default.
 COUNTS = {"tiny": 240, "small": 200, "medium": 36, "large": 8, "marked": 8}
+FURTHER = 4  # times as many
 LARGE = [(130, 2), (2, 130), (33, 33), (260, 1), (3, 300), (101, 24), (520, 1), (70, 3)]
 LARGEST_PARAMETER = 200  # above its least value, if an integer: it may count a loop's turns
 SCALES = (
@@ -69,15 +70,24 @@ class Generator:
     def cases(self, effort: float) -> Iterator[Case]:
         sizes = sorted({int(x) + 1 for x in self.marks if 6 <= x <= 2048 and x == int(x)})
         marked = [shape for n in sizes for shape in ((n, 1), (2, n))][: COUNTS["marked"]]
-        for group, (name, count) in enumerate(COUNTS.items()):
+        for name, count in COUNTS.items():
             for n in range(len(marked) if name == "marked" else math.ceil(count * effort)):
-                case = self.made.get((name, n))
-                if case is None:
-                    self.rng = np.random.default_rng((self.seed, group, n))
-                    case = self.case(marked[n] if name == "marked" else self.shape(name, n))
-                    if n < count:  # a thorough search would otherwise hold gigabytes
-                        self.made[name, n] = case
-                yield case
+                yield self.numbered(name, n, marked[n] if name == "marked" else None)
+
+    def further(self, effort: float) -> Iterator[Case]:
+        """More of the cheap cases, for a law that no proof has settled."""
+        for name in "tiny", "small":
+            first = math.ceil(COUNTS[name] * effort)
+            yield from (self.numbered(name, n) for n in range(first, FURTHER * first))
+
+    def numbered(self, name: str, n: int, shape: Shape | None = None) -> Case:
+        case = self.made.get((name, n))
+        if case is None:
+            self.rng = np.random.default_rng((self.seed, list(COUNTS).index(name), n))
+            case = self.case(shape or self.shape(name, n))
+            if n < COUNTS[name] or case.entries < 500:  # or a thorough search would hold gigabytes
+                self.made[name, n] = case
+        return case
 
     def cases_on(self, mdp: Any, count: int) -> Iterator[Case]:
         """Cases on a given MDP, with tables of the size of its values."""
@@ -174,6 +184,8 @@ class Generator:
             x = scale * self.pattern(shape)
             x = x if self.one_in(2) else low + abs(x) if low > -1e100 else x
             x = high - abs(x) if high < 1e100 and self.one_in(2) else x
+        if self.marks and self.one_in(10):
+            x = np.where(self.rng.random(shape) < 0.5, self.pick(self.marks), x)
         return np.minimum(np.maximum(x, low), high) + 0.0
 
     def pattern(self, shape: Shape) -> Any:
@@ -238,6 +250,8 @@ class Generator:
         elif style in (4, 5):  # rare successors
             rare = weights < weights.max(axis=2, keepdims=True)
             weights[rare] *= 10 ** self.rng.uniform(-13 if style == 4 else -5, -2)
+        if self.one_in(8):  # actions that move alike, or almost
+            weights = weights[:, :1] + self.pick((0, 10 ** self.rng.uniform(-12, -4))) * weights
         if self.one_in(4):
             absorbing = self.pick((0, S - 1, self.pick(range(S))))
             weights[absorbing] *= self.pick((0, 0, 1e-4))

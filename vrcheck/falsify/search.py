@@ -36,8 +36,11 @@ def generator(problem: Problem, seed: int) -> Generator:
 
 
 class Search:
-    def __init__(self, problem: Problem) -> None:
-        self.problem = problem
+    def __init__(self, problem: Problem, settings: Settings) -> None:
+        self.problem, self.settings = problem, settings
+        self.made = generator(problem, settings.seed)
+        self.effort = problem.law.effort * (THOROUGH if settings.profile == "thorough" else 1)
+        self.note = ""  # about the given MDP
         self.held = self.states = self.actions = self.false_hits = 0
         self.on_tables = False
 
@@ -85,28 +88,31 @@ class Search:
             return refutation(problem, case, found, trial.used) if found else None
         return refutation(problem, case, last[-1], trial.used)
 
-    def run(self, settings: Settings) -> Evidence:
-        problem, made = self.problem, generator(self.problem, settings.seed)
-        effort = problem.law.effort * (THOROUGH if settings.profile == "thorough" else 1)
+    def run(self) -> Evidence:
+        problem, given = self.problem, self.settings.mdp
         refuted = self.through(self.filled(problem.law.examples))
-        note = ""
-        if settings.mdp is not None and not refuted:
-            mdp, before = settings.mdp.floats(), self.held
+        if given is not None and not refuted:
+            mdp, before = given.floats(), self.held
             fits = Case({"S": len(mdp.r), "A": mdp.r.shape[1], "r": mdp.r, "gamma": mdp.gamma})
             if fits.fits(problem.domain):
-                refuted = self.through(made.cases_on(mdp, ON_GIVEN_MDP), mdp)
-            note = ", and the given MDP" if self.held > before else "; not the given MDP"
+                refuted = self.through(self.made.cases_on(mdp, ON_GIVEN_MDP), mdp)
+            self.note = ", and the given MDP" if self.held > before else "; not the given MDP"
         most = largest_kernel(problem)
-        refuted = refuted or self.through(x for x in made.cases(effort) if x.entries <= most)
-        if refuted:
-            return refuted
+        cases = (case for case in self.made.cases(self.effort) if case.entries <= most)
+        return refuted or self.through(cases) or self.coverage()
+
+    def further(self) -> Evidence:
+        """What a proof would have made needless."""
+        return self.through(self.made.further(self.effort)) or self.coverage()
+
+    def coverage(self) -> Evidence:
         if not self.held:
             why = "no case met the hypotheses and stayed within floats; check the ranges"
             return Evidence(Verdict.UNKNOWN, why)
         covered = counted(self.held, "case")
         if self.on_tables:
-            covered += f", up to {self.states} states and {self.actions} actions{note}"
-        return Evidence(Verdict.TESTED, covered, provable=problem.law.provable)
+            covered += f", up to {self.states} states and {self.actions} actions{self.note}"
+        return Evidence(Verdict.TESTED, covered, provable=self.problem.law.provable)
 
     def filled(self, partial: Iterable[Mapping[str, Any]]) -> Iterator[Case]:
         """Cases from some of their inputs, as a law's examples and a solver's models give them."""
