@@ -17,9 +17,7 @@ from vrcheck.mdp.arrays import Array
 from vrcheck.mdp.episodic import variance
 
 from ..distributions import CHANCES, among, chance_that, frequency, interval, iv, root, straying
-from .instances import (
-    SLIDES,
-)
+from .instances import SLIDES
 
 Outcomes = Sequence[Sequence[Any]]  # rows of a weight and two values in [0, 1]
 

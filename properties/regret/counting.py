@@ -12,9 +12,7 @@ from vrcheck.claims.relation import Relation, at_most
 from vrcheck.falsify.property import forall
 
 from ..distributions import iv, root
-from .instances import (
-    SLIDES,
-)
+from .instances import SLIDES
 
 Episodes = Sequence[Sequence[int]]  # K rows of H visits, each the number of a state-action pair
 

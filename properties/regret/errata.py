@@ -23,12 +23,7 @@ from ..distributions import CHANCES
 from ..misprints import ANY_CONSTANT, UNIVERSAL, misprint
 from .concentration import OUTCOMES, Outcomes, columns
 from .counting import Episodes, harmonic_limit, pairs_and_steps
-from .instances import (
-    COIN,
-    MISSED_PRIZE,
-    SLIDES,
-    exact_mdps,
-)
+from .instances import COIN, MISSED_PRIZE, SLIDES, exact_mdps
 from .variance import at_starts, gap_variances, w_policy
 
 

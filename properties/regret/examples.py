@@ -20,12 +20,7 @@ from vrcheck.mdp.variances import (
     variances,
 )
 
-from .instances import (
-    COIN,
-    ONE_TOSS,
-    SLIDES,
-    UNIFORM,
-)
+from .instances import COIN, ONE_TOSS, SLIDES, UNIFORM
 
 
 def shares(most: Fraction) -> st.SearchStrategy[Fraction]:

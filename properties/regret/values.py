@@ -17,17 +17,13 @@ from vrcheck.mdp.episodic_values import (
     optimal_values,
     policy_values,
     regret,
+    richest_trajectory,
     totally_bounded,
 )
 from vrcheck.strategies import episodic_policies, episodic_tables
 
 from ..distributions import mean_of
-from .instances import (
-    PLAYED,
-    SLIDES,
-    UNEVEN,
-    exact_mdps,
-)
+from .instances import PLAYED, SLIDES, UNEVEN, UNPLAYED, exact_mdps
 from .trajectories import law_of_total
 
 # V* = 1, yet a trajectory may pay 2.
@@ -44,10 +40,11 @@ def bellman(mdp: EpisodicMDP, policy: Array) -> Iterator[Relation]:
         yield equal(best[0, s], mean_of(law_of_total(mdp, s, greedy)), "a policy attains V*")
 
 
-@forall(mdp=exact_mdps(), examples=[{"mdp": TWO_COINS}])
+@forall(mdp=exact_mdps(), examples=[*UNPLAYED, {"mdp": TWO_COINS}])
 def tbr_decide(mdp: EpisodicMDP) -> Iterator[Relation]:
     most = [max(law_of_total(mdp, s)) for s in mdp.start]
     yield equal(largest_total(mdp)[0, list(mdp.start)], np.array(most), "M = the largest return")
+    yield equal(sum(reward for *_, reward in richest_trajectory(mdp)), max(most), "one pays that")
     yield equal(int(totally_bounded(mdp)), int(max(most) <= 1), "TBR exactly if that is at most 1")
 
 

@@ -31,18 +31,15 @@ from vrcheck.mdp.variances import (
 from vrcheck.strategies import episodic_policies, episodic_shapes
 
 from ..distributions import chance_that, interval, mean_of, variance_of
-from .instances import (
-    GAMBLING,
-    PLAYED,
-    SLIDES,
-    UNPLAYED,
-    exact_mdps,
-)
+from .instances import COIN, GAMBLING, PLAYED, SLIDES, UNPLAYED, exact_mdps
 from .trajectories import law_of_total
 
 BOUNDED = exact_mdps(totally_bounded=True)
 ENUMERABLE = episodic_shapes(horizon=(1, 3), states=(1, 2))  # at most 32 policies matter
 
+UNCONTROLLED = EpisodicMDP(
+    [[[QUARTER, 3 * QUARTER]], [[Fraction(2, 3), Fraction(1, 3)]]], [[COIN], [Fraction(1, 7)]], 4
+)
 # Every move is a coin, and no coin matters.
 INDIFFERENT = EpisodicMDP([[[Fraction(1, 2)] * 2]] * 2, [[QUARTER]] * 2, horizon=3)
 
@@ -176,6 +173,17 @@ def varstar_bounds(mdp: EpisodicMDP) -> Iterator[Relation]:
     yield at_most(largest, interval_policy_variance(mdp), "Var* ≤ the bound step by step")
 
 
+@forall(mdp=exact_mdps(episodic_shapes(actions=1)), examples=[{"mdp": UNCONTROLLED}], cases=20)
+def varstar_of_one_policy(mdp: EpisodicMDP) -> Iterator[Relation]:
+    """With no choice to make, the bounds lose only what the grid of c does."""
+    exact, spacing = largest_policy_variance(mdp), optimal_values(mdp).max() / 4 or 1
+    excess = parametric_policy_variance(mdp, points=5) - exact
+    yield equal(naive_policy_variance(mdp), exact, "naive")
+    yield equal(interval_policy_variance(mdp), exact, "the bound step by step")
+    yield at_most(0, excess, "Var* ≤ parametric")
+    yield at_most(excess, spacing**2 / 4, "parametric ≤ Var* + (half the grid's spacing)²")
+
+
 @forall(mdp=exact_mdps(), policy=episodic_policies(), examples=PLAYED)
 def w_split(mdp: EpisodicMDP, policy: Array) -> Relation:
     return at_most(w_policy(mdp, policy), 2 * w_star(mdp) + 2 * gap_variances(mdp, policy))
@@ -243,14 +251,11 @@ CLAIMS = [
         COMPARED,
     ),
     Claim(
-        "regret.star_zero",
-        [star_zero],
-        "Var* = 0 gives Var^Σ_τ = 0 for every possible τ",
-        COMPARED,
+        "regret.star_zero", [star_zero], "Var* = 0 gives Var^Σ_τ = 0 for every possible τ", COMPARED
     ),
     Claim(
         "regret.varstar_bounds",
-        [varstar_bounds],
+        [varstar_bounds, varstar_of_one_policy],
         "The naive recursion ≤ Var* ≤ min_c max_π E(return − c)²",
         f"Var* is from {SLIDES}",
     ),

@@ -189,11 +189,7 @@ def unit_rewards(mdp: MDP) -> Relation:
     return at_most(total, 4 / root((1 - mdp.gamma) ** 3), "‖R^π* σ(θ*)‖ ≤ 4/(1 − γ)^(3/2)")
 
 
-@forall(
-    mdp=MDPS,
-    w=TABLES,
-    examples=[{"mdp": coin(HALF, r=HALF - SEESAW), "w": SEESAW - HALF}],
-)
+@forall(mdp=MDPS, w=TABLES, examples=[{"mdp": coin(HALF, r=HALF - SEESAW), "w": SEESAW - HALF}])
 def entrywise_lipschitz(mdp: MDP, w: Table) -> Iterator[Relation]:
     q_star, q_hat = solve(mdp), solve(perturbed(mdp, w))
     at_star, at_hat, gap = (

@@ -225,7 +225,7 @@ CONTROLS = {
                         mdp, lambda n: empirical(n // 100 + 1), *rest
                     )
                 ),
-            ),
+            )
         ],
     },
     "regret.values": {
@@ -256,6 +256,9 @@ CONTROLS = {
             (VARIANCES, "naive_policy_variance", times(2)),
             (VARIANCES, "parametric_policy_variance", times(Fraction(1, 2))),
             (VARIANCES, "interval_policy_variance", times(Fraction(1, 2))),
+        ],
+        "varstar_of_one_policy": [
+            (VARIANCES, f"{name}_policy_variance", times(2)) for name in ("parametric", "interval")
         ],
         "w_split": [("vrcheck.properties.regret.variance", "gap_variances", times(0))],
         "diff_variance": [(VARIANCES, "step_variances", times(8))],

@@ -8,6 +8,9 @@ from vrcheck.check import holds
 from vrcheck.check.entries import catalogue
 from vrcheck.claims.claim import Holds
 from vrcheck.claims.evidence import Settings, Verdict
+from vrcheck.inputs.statement import state
+from vrcheck.prove.checker import accepts
+from vrcheck.prove.search import prove
 
 VRQL = """
     horizon bellman solvers unbiased contraction monotone eq1 vi.count eq3 eq6 ql.noise oracle
@@ -63,3 +66,17 @@ def test_a_misprint_has_a_witness_that_replays(claim):
     assert evidence.verdict is Verdict.REFUTED
     assert "needs" in dict(evidence.details), "a crash is no counterexample"
     assert engine.replay(check, json.loads(json.dumps(evidence.witness))).verdict is Verdict.REFUTED
+
+
+@pytest.mark.parametrize(
+    "law",
+    [
+        pytest.param(check.law, id=claim.id)
+        for claim in _CLAIMS
+        for check in claim.checks
+        if isinstance(check, Holds) and not claim.erratum and check.subject is None
+    ],
+)
+def test_each_law_about_arrays_is_proved(law):
+    statement = state(law)
+    assert accepts(statement, prove(statement))
