@@ -11,6 +11,17 @@ BELLMAN = [*AFFINE, "fixed_point", "matches_reference"]
 STEP = [*ORDER, "fixed_point", "unbiased"]
 UNIT, TAU = (0, 1), (0.01, 10)
 
+# True, but the search finds no proof.
+OUT_OF_REACH = {
+    "by_einsum": ["homogeneous"],
+    "ties_shared": BELLMAN,
+    "entropy_regularised": ["convex"],
+    "worst_successor": ["pessimistic"],
+    "max_outside": ["contraction"],
+    "soft_stopping": ["contraction", "monotone", "optimistic"],
+    "squashed": ["contraction", "monotone"],
+}
+
 
 def backup(v, mdp):
     return mdp.r + mdp.gamma * mdp.P @ v

@@ -47,7 +47,8 @@ def leaves(*polys: Poly) -> list[Atom]:
 def is_scalar(x: Atom) -> bool:
     """Whether it involves no index."""
     return not any(
-        y.op in BINDERS or any(isinstance(arg, Atom) for arg in y.args) for y in leaves(poly(x))
+        y.free or y.op in BINDERS or any(isinstance(arg, Atom) for arg in y.args)
+        for y in leaves(poly(x))
     )
 
 

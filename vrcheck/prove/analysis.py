@@ -177,7 +177,7 @@ def comparisons(signs: Signs, p: Poly, x: Atom) -> Iterator[tuple[Poly, Poly]]:
         power(y, grain(p, y)): base_of(y) for y in p.atoms if y.op == "exp" or grain(p, y) % 1
     }
     for other, base in powers.items():
-        if base and (own_base := powers[own]):
+        if base and (own_base := powers[own]) and exponentials(own * other) and leaves(other):
             yield (own, own_base) if other == own else (own, other)
             yield own * base, other * own_base
     for y in x.args[0].atoms if x.op == "exp" else ():  # each factor of the exponent at its bounds

@@ -23,7 +23,7 @@ from vrcheck.prove.terms import Atom, Clause, Literal, Poly, Unprovable, added, 
 from vrcheck.trace.graph import SORTS, Statement, walk
 
 LEAVES = {
-    "": ("real", "integer", "positive", "natural", "chance", "size", "rank"),
+    "": ("real", "integer", "positive", "natural", "chance", "size", "rank", "power"),
     **dict.fromkeys(SORTS, ("index", "draw", "end")),
 }
 MALFORMED = ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError
@@ -70,8 +70,10 @@ def read_term(entry: Sequence[Any], terms: Sequence[Any]) -> Any:
             )
         case ["leaf", "free", sort, int(n)] if sort in SORTS:
             return free(sort, int(n))
-        case ["leaf", op, sort, str(name), *indices] if op in LEAVES[sort]:
-            leaf = atom(op, name, *(index(terms[i]) for i in indices), sort=sort)
+        case ["leaf", op, sort, str(name), *args] if op in LEAVES[sort]:
+            leaf = atom(
+                op, name, *((number if op == "power" else index)(terms[i]) for i in args), sort=sort
+            )
             return leaf if sort else poly(leaf)
         case [name, *args]:
             return FUNCTIONS[name](*typed(FUNCTIONS[name], [terms[i] for i in args]))

@@ -42,8 +42,8 @@ def statements(
     if induction is None:
         return [statement(goal, assuming, hints)]
     k, start = induction[0], sympy.S(induction[1])
-    if not start.is_Integer or sympy.failing_assumptions(start, **k.assumptions0):
-        raise InvalidInput(f"the induction starts at {start}, which {k} cannot be")
+    if not (k.is_Symbol and start.is_Integer):
+        raise InvalidInput(f"induction={induction} must be a symbol and the integer it starts at")
     n = sympy.Symbol(f"{k.name} of the step", integer=True)
     if any(x.has(n) for x in (goal, *assuming)):
         raise InvalidInput(f"the symbol {n} is reserved")
@@ -60,17 +60,18 @@ def replaced(x: Any, old: Any, new: Any) -> Any:
     """Substitute where `old` is free. Relations are left for the proof to decide."""
     if x == old or old not in x.free_symbols:
         return new if x == old else x
-    if isinstance(x, sympy.Sum | sympy.Product) and old in x.variables:
-        raise InvalidInput(f"{old} is both bound and free in {x}")
+    if isinstance(x, sympy.Sum | sympy.Product) and {old, *new.free_symbols} & {*x.variables}:
+        raise InvalidInput(f"a variable of {x} is also used outside it")
     options = {"evaluate": False} if x.is_Relational else {}
     return x.func(*(replaced(arg, old, new) for arg in x.args), **options)
 
 
 def statement(goal: Any, assuming: list[Any], hints: list[Any]) -> Statement:
     reader = Reader()
-    goals, given = (reader.truth(goal),), [reader.truth(x) for x in assuming]
+    goals, partial = (reader.truth(goal),), tuple(reader.hidden)
+    given = [reader.truth(x) for x in assuming]
     hypotheses = (*given, *reader.definitions)
-    return Statement(hypotheses, goals, hints=tuple(reader.truth(sympy.S(x)) for x in hints))
+    return Statement(hypotheses, goals, partial, tuple(reader.truth(sympy.S(x)) for x in hints))
 
 
 def apply(op: str, *args: Node) -> Node:
@@ -86,6 +87,7 @@ class Reader:
 
     def __init__(self) -> None:
         self.definitions: list[Node] = []
+        self.hidden: list[Node] = []  # what such inputs are computed from
         self.names: dict[Any, str] = {}
         self.read = cache(self._read)
 
@@ -147,6 +149,7 @@ class Reader:
 
     def rounded(self, x: Any) -> Node:
         made, value = self.input(x, whole=True), self.read(x.args[0])
+        self.hidden.append(value)
         low, high = (value, made) if isinstance(x, sympy.ceiling) else (made, value)
         self.definitions += [apply("less_equal", low, high)]
         self.definitions += [apply("less", high, apply("add", low, constant(1)))]

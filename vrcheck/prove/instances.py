@@ -75,6 +75,9 @@ class Instances:
     def grow(self, holds: Callable[[Literal], bool]) -> bool:
         """Follow the rows that hold at the present point, and offer more. False if none is left."""
         self.rounds += 1
+        self.parameters.signs.budget.spend(
+            len(self.waiting) + len(self.maxima) * len(self.points) // 8
+        )
         followed, before = False, len(self.pool)
         for instance in list(self.waiting):
             row = next(filter(holds, instance.clause[::-1])).poly
@@ -90,7 +93,7 @@ class Instances:
                 if len(instance.clause) == 1:
                     del self.waiting[instance]
         for instance in self.offers():
-            self.parameters.signs.budget.spend(sum(4 + len(x.poly.terms) for x in instance.clause))
+            self.spend(*(x.poly for x in instance.clause), times=2)
             if instance not in self.pool and not any(map(self.idle, instance.clause)):
                 self.pool[instance], self.waiting[instance] = self.rounds, None
         if (
@@ -101,6 +104,11 @@ class Instances:
             return True
         self.waiting, choosy, self.choosy = dict.fromkeys(self.pool), self.choosy, False
         return choosy and self.reach.wide
+
+    def spend(self, *polys: Poly, times: int = 1) -> None:
+        """Work goes with the number of terms, and with the entries that are nested in them."""
+        sizes = (len(p.terms) + sum(len(entries_of(x)) for x in p.atoms) // 2 for p in polys)
+        self.parameters.signs.budget.spend(1 + times * sum(sizes) // 2)
 
     def idle(self, literal: Literal) -> bool:
         """Whether it holds whatever the tables are."""

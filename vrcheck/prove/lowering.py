@@ -57,12 +57,13 @@ def anywhere(x: Node) -> Place:
 
 
 def power(x: Poly, y: Poly) -> Poly:
-    """x to the y, wherever `Lowering.defined` holds."""
+    """x to the y. Below 0 it is left open, since a hypothesis may speak of (−1)^k."""
     n = y.constant
     if n is not None and n.denominator <= 2:
         base = x if n.denominator == 1 else sqrt(x)
         return (base if n >= 0 else inverse(base)) ** abs(n.numerator)
-    return step(x) * exp(y * log(x)) + (1 - step(x)) * (1 - step(y))
+    at_zero = (1 - step(x) - step(-x)) * (1 - step(y))
+    return step(x) * exp(y * log(x)) + at_zero + step(-x) * poly(atom("power", "", x, y))
 
 
 POINTWISE: Mapping[str, Callable[..., Poly]] = {
@@ -109,7 +110,8 @@ class Lowering:
         if len(set(leaves)) < len(leaves):
             raise Unprovable("two inputs have one name")
         self.positive = {x for h in statement.hypotheses for x in positive_inputs(h)}
-        self.known, self.number = known, cache(self._number)
+        self.known = known
+        self.number = cache(lambda x, place: greedy(self._number(x, place), place))
 
     def clauses(self, x: Node, place: Place, truth: bool = True) -> list[Clause]:
         """Clauses that all hold exactly when the entry has that truth value."""
@@ -166,14 +168,13 @@ class Lowering:
             case "cast" if x.args[0].dtype in SORTS:
                 choice = self.index(*operands(x, place)[0])
                 return added(c * poly(atom("rank", "", i)) for c, i in choice)
-            case "cast" | "view":
+            case "cast" | "view" if x.args[0].dtype in (x.dtype, "bool") or x.dtype == "real":
                 return self.number(*operands(x, place)[0])
             case "equal" if x.args[0].dtype in SORTS:
                 left, right = (self.index(*operand) for operand in operands(x, place))
                 return added(c * d * normal.same(i, j) for c, i in left for d, j in right)
             case "take":
-                cases = self.taken(x, place)
-                return added(c * greedy(self.number(x.args[0], at), at) for c, at in cases)
+                return added(c * self.number(x.args[0], at) for c, at in self.taken(x, place))
             case "expect":  # at fresh indices, since the given ones may hold the draws it binds
                 own = anywhere(x)
                 mean = self.number(x.args[0], fitted(x.args[0], own))

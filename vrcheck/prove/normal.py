@@ -134,11 +134,17 @@ def fresh(sort: str, *terms: Atom | Poly) -> Atom:
     return free(sort, max(used, default=-1) + 1)
 
 
+def require_free(variable: Atom) -> None:
+    if variable.op != "free":
+        raise Unprovable("only a free variable can be bound")
+
+
 def size(sort: str) -> Poly:
     return poly(atom("size", sort))
 
 
 def total(variable: Atom, body: Poly) -> Poly:
+    require_free(variable)
     parts = []
     for m, c in body:
         inside = tuple((x, n) for x, n in m if variable in x.free)
@@ -176,8 +182,7 @@ def argmax(variable: Atom, body: Poly) -> Atom:
 
 def bind(op: str, variable: Atom, body: Poly) -> Atom:
     """The bound variable is numbered above every binder in the body, so none captures it."""
-    if variable.op != "free":
-        raise Unprovable("only a free variable can be bound")
+    require_free(variable)
     bound = atom("bound", body.height, sort=variable.sort)
     sort = variable.sort if op == "argmax" else ""
     return atom(op, bound, renamed(body, variable, bound), sort=sort)

@@ -33,6 +33,8 @@ from vrcheck.prove.terms import (
     poly,
 )
 
+DEPTH = 5  # of the search for the sign of a weight
+
 Key = TypeVar("Key")
 Linear = dict[Monomial, Poly]  # the coefficient, in the parameters, of each unknown
 
@@ -84,9 +86,9 @@ class Parameters:
 
     def holds(self, literal: Literal) -> Theorem:
         """A proof of something true at the point; failing that, it is assumed as a guess."""
-        found = self.signs.prove(literal, 5)
+        found = self.signs.prove(literal, DEPTH)
         if not found and literal.strict:
-            found = self.signs.prove(Literal(literal.poly), 5)
+            found = self.signs.prove(Literal(literal.poly), DEPTH)
         return found or self.guess(Literal(literal.poly))
 
     def guess(self, literal: Literal) -> Theorem:
@@ -95,10 +97,13 @@ class Parameters:
         parts = []
         for f, n in listed:
             signed = Literal(f if self.value(f) >= 0 else -f, literal.strict)
-            if not (found := self.signs.prove(signed, 5)):
+            if not (found := self.signs.prove(signed, DEPTH)):
                 found, self.guesses[signed] = assume(signed), None
             parts += [found] * n
-        return times(*parts, by=content(literal.poly)[0] * abs(number))
+        product = times(*parts, by=content(literal.poly)[0] * abs(number))
+        if product.poly != literal.poly:
+            raise Stuck("a factor vanishes at the point")
+        return product
 
     def absurdity(self, rows: Sequence[Theorem]) -> Theorem:
         """Weigh rows that conflict at the point so that they conflict for all the parameters."""
@@ -114,19 +119,16 @@ class Parameters:
         total = plus(*map(times, proved, rows))
         if not all(map(self.has, total.poly.atoms)) or self.value(total.poly) > 0:
             raise Stuck("the rows conflict only by accident")
-        if total.absurd:
-            return total
-        if self.value(total.poly) < 0:
-            denial = self.holds(Literal(-total.poly, not total.literal.strict))
-            absurd = plus(total, denial)
-            return absurd if absurd.absurd else plus(total, self.guess(~total.literal))
-        if not total.literal.strict:  # the weight of a strict row may vanish
+        if self.value(total.poly) == 0 and not total.literal.strict:  # a strict row may weigh 0
             n = max(range(len(rows)), key=lambda n: rows[n].literal.strict)
             proved[n] = self.guess(Literal(weights[n], True))
             total = plus(*map(times, proved, rows))
-        if not total.literal.strict:
+        if not total.absurd:
+            denial = ~total.literal
+            total = plus(total, self.signs.prove(denial, DEPTH) or self.guess(denial))
+        if not total.absurd:
             raise Stuck("the rows conflict only by accident")
-        return plus(total, self.holds(Literal(-total.poly)))
+        return total
 
     def weights(self, rows: Sequence[Linear]) -> list[Poly]:
         """Gaussian elimination of the unknowns, simplest pivots first, down to one row."""

@@ -24,7 +24,7 @@ from vrcheck.prove.tactics import Budget, Stuck, against, by_contradiction, last
 from vrcheck.prove.terms import Clause, Literal, Poly, Unprovable, poly
 from vrcheck.trace.graph import Statement
 
-WORK = 40_000  # for a whole statement: about two seconds
+WORK = 60_000  # for a whole statement: about two seconds
 SPLITS = 3  # how often the parameters may be divided into cases
 UNFOLDINGS = 4
 

@@ -51,7 +51,9 @@ def square_bounds(instances: Instances) -> Iterator[Instance]:
 
 
 def mean_bound(instances: Instances, name: str, i: Atom, w: Poly, f: Poly) -> Iterator[Instance]:
+    instances.spend(f)
     if f and instances.first_time(name, i, w, f):
+        instances.spend(f, w, times=8)
         instances.witnesses.update([argmax(i, f), argmax(i, -w)])
         yield of_axiom(name, i, w, f)
 

@@ -29,16 +29,20 @@ def candidates(statement: Statement) -> Iterator[dict[str, Any]]:
         problem = lowered(statement)
     except (Unprovable, RecursionError):
         return
-    nodes = walk([*statement.hypotheses, *statement.goals, *statement.partial])
-    bound = {draw for x in nodes if x.op == "expect" for draw in x.args[1:]}
-    inputs = [x for x in nodes if x.op in ("input", "kernel", "draw") and x not in bound]
-    sized = any(x.axes for x in nodes)
+    inputs = inputs_of(statement)
+    sized = any(x.axes for x in inputs)
     for shape in SHAPES if sized else SHAPES[:1]:
         sizes = dict(zip(SORTS, shape, strict=True))
         if found := Grounding(inputs, sizes).counterexample(problem):
             yield {**sizes, **found}
     if not sized:
         yield from sampled(problem)
+
+
+def inputs_of(statement: Statement) -> list[Node]:
+    nodes = walk([*statement.hypotheses, *statement.goals, *statement.partial])
+    bound = {draw for x in nodes if x.op == "expect" for draw in x.args[1:]}
+    return [x for x in nodes if x.op in ("input", "kernel", "draw") and x not in bound]
 
 
 def sampled(problem: Problem) -> Iterator[dict[str, Any]]:
@@ -48,7 +52,11 @@ def sampled(problem: Problem) -> Iterator[dict[str, Any]]:
         samples = Samples([*facts, *(~literal for literal in goal)])
         for point in np.flatnonzero(samples.valid)[:4]:
             chosen = samples.chosen.items()
-            yield {"S": 1, "A": 1, **{x.args[0]: Fraction(f"{v[point]:.12g}") for x, v in chosen}}
+            yield {
+                "S": 1,
+                "A": 1,
+                **{x.args[0]: Fraction(f"{v[point]:.12g}") for x, v in chosen if x.args[0]},
+            }
 
 
 class Grounding:
@@ -82,9 +90,12 @@ class Grounding:
             if x.op == "draw":
                 self.solver.add(self.entry(self.tables[x.args[0].value], [*place, entry]) > 0)
 
-    def counterexample(self, problem: Problem) -> dict[str, Any] | None:
+    def deny(self, problem: Problem) -> None:
         self.solver.add([self.everywhere(clause) for clause in problem.hypotheses])
         self.solver.add(z3.Not(z3.And(*map(self.everywhere, problem.goals), self.context)))
+
+    def counterexample(self, problem: Problem) -> dict[str, Any] | None:
+        self.deny(problem)
         whole = [
             entry for x in self.inputs if x.dtype == "int" for entry in self.tables[x.value].flat
         ]
@@ -161,6 +172,8 @@ class Grounding:
                 return fold("max", args)
             case "inverse":
                 return z3.If(args[0] == 0, 0, 1 / args[0])
+            case "power":
+                return self.unknown()
             case "sqrt" | "exp" | "log":
                 return self.analytic(x, args[0], binding)
         entry = self.entry(self.tables[args[0]], args[1:])

@@ -1,0 +1,278 @@
+"""The trusted code is tested against NumPy, against numbers and against damaged certificates."""
+
+import copy
+import inspect
+import itertools
+import json
+import re
+import subprocess
+import sys
+from fractions import Fraction
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import vrcheck as vr
+from tests.cases import known_answers
+from tests.prove.meaning import value
+from tests.prove.statements import proved, random_inputs, random_update, statement
+from vrcheck.inputs.traced import trace_subject
+from vrcheck.prove import checker, normal, rules, search
+from vrcheck.prove.axioms import AXIOMS, le
+from vrcheck.prove.lowering import Lowering, anywhere
+from vrcheck.prove.terms import ONE, Atom, Literal, Sign, Unprovable, atom, poly
+from vrcheck.trace.evaluate import evaluate
+from vrcheck.trace.graph import Statement, node, walk
+
+ROOT = Path(__file__).parents[2]
+SHAPES = (1, 1), (2, 3), (3, 2)
+
+
+def entries(x, inputs):
+    """A node, through its lowered term."""
+    place = anywhere(x)
+    term = Lowering(Statement((), (x,))).number(x, place)
+    found = np.empty([inputs[axis] for axis in x.axes])
+    for indices in np.ndindex(found.shape):
+        found[indices] = value(term, inputs, dict(zip(place, indices, strict=True)))
+    return found
+
+
+@pytest.mark.parametrize("seed", range(120))
+def test_a_lowered_term_equals_its_graph(seed):
+    [x] = trace_subject(random_update(seed)).outputs
+    rng = np.random.default_rng(seed)
+    for shape in SHAPES:
+        inputs = random_inputs([x], rng, *shape)
+        assert entries(x, inputs) == pytest.approx(evaluate([x], inputs)[0], abs=1e-9)
+
+
+def test_a_lowered_mean_equals_the_mean_over_every_draw():
+    lowered = 0
+    for seed in range(120):
+        trace = trace_subject(random_update(seed))
+        [x], [draw] = trace.outputs, trace.draws
+        inputs = random_inputs([x, draw], np.random.default_rng(seed), 2, 2)
+        if draw not in walk([x]):
+            continue
+        try:
+            found = entries(node("expect", x, draw, axes=x.axes), inputs)
+        except Unprovable:
+            continue
+        mean, lowered = 0, lowered + 1
+        for flat in itertools.product(range(2), repeat=4):
+            drawn = np.reshape(flat, (2, 2))
+            chance = np.take_along_axis(inputs["P"], drawn[..., None], 2).prod()
+            mean += chance * evaluate([x], {**inputs, "draw0": drawn})[0]
+        assert found == pytest.approx(mean, abs=1e-9)
+    assert lowered >= 10
+
+
+def test_a_mean_does_not_capture_the_draw_at_which_it_is_read():
+    @vr.law
+    def read_at_the_draw(q, mdp, next_state, expect):
+        v = q.max(axis=1)
+        return vr.equal(expect(lambda next_state: v[next_state])[next_state, 0], mdp.P @ v)
+
+    assert not proved(statement(None, read_at_the_draw))
+
+
+def test_random_updates_are_never_both_proved_and_refuted():
+    outcomes = {"proved": 0, "refuted": 0}
+    for seed, law in itertools.product(range(60), ["contraction", "monotone", "shift"]):
+        stated, rng = statement(random_update(seed), law), np.random.default_rng(seed)
+        refuted = False
+        for shape in SHAPES * 4:
+            inputs = random_inputs(stated.goals, rng, *shape)
+            if "q_above" in inputs:
+                inputs["q_above"] = inputs.get("q", 0) + abs(inputs["q_above"])
+            left, right = evaluate(stated.goals[0].args, inputs)
+            refuted |= np.max(abs(left - right) if law == "shift" else left - right) > 1e-9
+        holds = proved(stated, work=1500)
+        assert not (holds and refuted), (seed, law)
+        outcomes["proved"] += holds
+        outcomes["refuted"] += refuted
+    assert min(outcomes.values()) >= 30
+
+
+i, j, k = (normal.free("S", n) for n in range(3))
+
+
+def random_term(rng):
+    def leaf(op, name, *indices):
+        return poly(atom(op, name, *indices))
+
+    x, y, p = leaf("real", "x", i), leaf("real", "y", i), leaf("chance", "p", i)
+    c, n, t = leaf("real", "c"), leaf("integer", "n"), leaf("positive", "t")
+    pieces = [x, y, p, c, n, t, ONE, x * x, normal.exp(y), normal.same(i, j), normal.step(x)]
+    pieces += [normal.larger(x, c), normal.maximum(i, y), normal.inverse(c), normal.sqrt(x)]
+    pieces += [normal.log(t * 6 + p), normal.log(c), normal.inverse(t + 1), normal.size("S")]
+    a, b, d = (pieces[n] for n in rng.integers(len(pieces), size=3))
+    return [a, a * b, a - b, a * b * Fraction(3, 2) + d, -a][rng.integers(5)]
+
+
+def random_world(rng):
+    S = int(rng.integers(1, 4))
+    x, y = rng.integers(-4, 5, (2, S)) / 2
+    numbers = {"c": rng.integers(-2, 3) / 2, "n": rng.integers(-2, 3), "t": rng.integers(1, 5) / 2}
+    inputs = {"S": S, "x": x, "y": y, "p": rng.dirichlet(np.ones(S)), **numbers}
+    return inputs, {variable: int(rng.integers(S)) for variable in (i, j, k)}
+
+
+def fails_somewhere(axiom):
+    rng = np.random.default_rng(0)
+    for _ in range(150):
+        indices = {"i": i, "j": j, "k": k}
+        args = [
+            indices.get(name) or random_term(rng) for name in inspect.signature(axiom).parameters
+        ]
+        try:
+            clause = axiom(*args)
+        except Unprovable:
+            continue
+        for _ in range(3):
+            world = random_world(rng)
+            values = [(value(p, *world), strict) for p, strict in clause]
+            if not any(x > 0 if strict else x >= -1e-6 for x, strict in values):
+                return True
+    return False
+
+
+@pytest.mark.parametrize("name", AXIOMS)
+def test_an_axiom_holds_on_numbers(name):
+    assert not fails_somewhere(AXIOMS[name])
+
+
+@pytest.mark.parametrize("name", ["mean_bound", "inverse_cancels", "sqrt_squared", "congruence"])
+def test_an_axiom_without_its_condition_does_not(name):
+    def careless(*args):
+        return AXIOMS[name](*args)[-1:]
+
+    careless.__signature__ = inspect.signature(AXIOMS[name])
+    assert fails_somewhere(careless)
+
+
+def test_normal_forms_keep_their_value_and_their_sign():
+    rng = np.random.default_rng(1)
+    for _ in range(150):
+        x, y, world = random_term(rng), random_term(rng), random_world(rng)
+        for op, function in normal.FUNCTIONS.items():
+            args = {"same": (i, j), "larger": (x, y)}.get(op, (x,))
+            args = (i, x) if op in ("sum", "max", "argmax") else args
+            made = function(*args)
+            found = value(made, *world)
+            assert found == pytest.approx(value(Atom(op, "", args), *world), 1e-9, 1e-9), (op, args)
+            assert found > 0 or made.sign != Sign.POSITIVE
+            assert found >= 0 or not made.sign
+
+
+def test_every_axiom_is_a_theorem_in_rocq():
+    source = (ROOT / "docs/axioms/Axioms.v").read_text(encoding="utf-8")
+    assert sorted(re.findall(r"^Theorem (\w+)", source, re.M)) == sorted(AXIOMS)
+    assert not re.search(r"\b(Admitted|admit|Axiom|Parameter|Hypothesis|Variable)\b", source)
+
+
+def test_the_rules_refuse_what_does_not_follow():
+    x = poly(atom("real", "x"))
+    assumed = rules.assume(Literal(x))
+    assert not rules.combine((x * x, [rules.assume(Literal(x, True))])).literal.strict
+    assert not rules.combine((ONE, [assumed]), (ONE, [rules.assume(Literal(-x))])).absurd
+    order, false = rules.of_axiom("order", x), rules.assume(le(1, 0))
+    assert rules.resolve(order, [false, false]).assumed == {le(1, 0)}
+    for wrong in (
+        lambda: rules.combine((x, [assumed])),
+        lambda: rules.combine((-ONE, [assumed])),
+        lambda: rules.resolve(order, [None, None]),
+        lambda: rules.resolve(order, [assumed, None]),
+        lambda: rules.of_axiom("whole_gap", x),
+        lambda: rules.of_axiom("max_bound", i, poly(atom("real", "x", i)), normal.free("A", 0)),
+    ):
+        with pytest.raises(Unprovable):
+            wrong()
+
+
+@pytest.fixture(scope="module")
+def contraction():
+    stated = statement(known_answers.v_k, "contraction")
+    return stated, json.loads(json.dumps(search.prove(stated)))
+
+
+def places(data, path=()):
+    yield path
+    if isinstance(data, list | dict):
+        for key in data if isinstance(data, dict) else range(len(data)):
+            yield from places(data[key], (*path, key))
+
+
+def damaged(certificate, path, new):
+    root = holder = [copy.deepcopy(certificate)]
+    *way, last = 0, *path
+    for key in way:
+        holder = holder[key]
+    holder[last] = new
+    return root[0]
+
+
+def test_a_certificate_without_one_of_its_steps_is_rejected(contraction):
+    stated, certificate = contraction
+    assert checker.accepts(stated, certificate)
+    nothing = ["combine"]  # 0 ≥ 0
+    for n in range(len(certificate["steps"])):
+        assert not checker.accepts(stated, damaged(certificate, ("steps", n), nothing))
+    assert not checker.accepts(stated, {**certificate, "goals": []})
+
+
+def test_no_damage_makes_the_checker_raise_or_accept_a_false_statement(contraction):
+    narrow = vr.update(known_answers.v_k.function, modulus=lambda lam, mdp: 1 - lam)
+    false = statement(narrow, "contraction")
+    certificate = {**contraction[1], "statement": checker.digest(false)}
+    junk = [None, -1, 0, 1, 2, 10**6, 0.5, True, "order", "free", [], {}, [1, 0], ["poly"]]
+    rng, paths = np.random.default_rng(0), list(places(certificate))
+    for n in rng.choice(len(paths), 200):
+        assert not checker.accepts(false, damaged(certificate, paths[n], junk[n % len(junk)]))
+
+
+def test_a_certificate_cannot_assume_what_it_likes(contraction):
+    stated, certificate = contraction
+    forged = {"terms": [["poly", [-1]]], "steps": [["assume", 0, False]], "goals": [0]}
+    assert not checker.accepts(stated, {**certificate, **forged})
+
+
+def test_a_certificate_for_other_code_is_rejected(contraction):
+    @vr.update
+    def same_function(q, T_hat, lam, anchor, T_anchor):
+        return q + lam * (T_hat(q) - T_hat(anchor) + T_anchor - q)
+
+    assert not checker.accepts(statement(same_function, "contraction"), contraction[1])
+    assert not checker.accepts(statement(known_answers.v_k, "monotone"), contraction[1])
+
+
+def test_a_certificate_is_checked_in_a_process_without_solvers(contraction):
+    script = """
+import json, sys
+sys.modules.update(z3=None, sympy=None)
+from tests.cases.known_answers import v_k
+from vrcheck.check.laws import resolve
+from vrcheck.inputs.statement import state
+from vrcheck.prove.checker import accepts
+assert accepts(state(resolve("contraction", v_k), v_k), json.load(sys.stdin))
+print(*sorted(name.split(".")[2] for name in sys.modules if name.startswith("vrcheck.prove.")))
+"""
+    text = json.dumps(contraction[1])
+    run = subprocess.run(
+        [sys.executable, "-c", script], input=text, cwd=ROOT, capture_output=True, text=True
+    )
+    assert run.stdout.split() == ["axioms", "checker", "lowering", "normal", "rules", "terms"], (
+        run.stderr
+    )
+
+
+def test_the_manual_counts_the_trusted_lines():
+    page = (ROOT / "docs/proofs.md").read_text(encoding="utf-8")
+    rows = re.findall(r"^\| [^|]+ \| (`[^|]+`) \| under ([\d,]+) \|$", page, re.M)
+    assert len(rows) >= 3
+    for files, stated in rows:
+        paths = [ROOT / name for name in re.findall(r"`(.+?)`", files)]
+        lines = [line for path in paths for line in path.read_text(encoding="utf-8").splitlines()]
+        assert 0 < int(stated.replace(",", "")) - sum(map(bool, lines)) <= 200, files
