@@ -43,7 +43,7 @@ def root_order(d: Derivation) -> Fact:
 def by_squares(d: Derivation, name: str, goal: Condition, *using: Reason) -> Fact:
     """Compare two roots through their squares."""
     squared = d.side(name, goal.lhs**2 <= goal.rhs**2, *using)
-    return d.step(name, goal, d.cite(root_order, {b: goal.lhs, t: goal.rhs}, squared))
+    return d.cite(root_order, {b: goal.lhs, t: goal.rhs}, squared)
 
 
 def _neighbours(d: Derivation) -> list[Fact]:

@@ -14,12 +14,12 @@ from vrcheck.errors import InvalidInput
 
 @settings(max_examples=40, derandomize=True, database=None, deadline=None)
 @given(st.integers(1, 10**9), st.integers(1, 10**6), st.integers(1, 999))
-def test_the_floats_either_side_enclose_the_true_value(N, D, thousandths):
+def test_a_limit_is_the_first_float_above_its_true_value(N, D, thousandths):
     values = {"b": 3, "N": N, "M": 2, "D": D, "delta": Fraction(thousandths, 1000)}
-    low, high = rounding.lower(vrql.LEMMA1A.limit, values), vrql.LEMMA1A(**values)
+    high = vrql.LEMMA1A(**values)
+    low = math.nextafter(high, 0)
     with mpmath.workprec(600):
         assert low < 3 * mpmath.sqrt(2 * mpmath.log(mpmath.mpf(16000) * D / thousandths) / N) < high
-    assert high == math.nextafter(low, math.inf)
 
 
 def test_rational_formulas_and_perfect_squares_stay_exact():

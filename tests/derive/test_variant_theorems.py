@@ -140,5 +140,10 @@ def test_a_derivation_that_needs_another_law_is_not_inherited():
     assert (partial.verdict, "vrql.noiseless.zero" in partial.summary) == (Verdict.UNKNOWN, True)
 
 
+def test_epochs_too_long_to_simulate_leave_the_theorem_without_its_test():
+    ids = [claim.id for claim in claims_of(vr.update(step, ranges={"gamma": (0.99, 1)}))]
+    assert ("step.theorem" in ids, "step.theorem.simulation" in ids) == (True, False)
+
+
 def test_other_kinds_get_no_theorem():
     assert claims_of(vr.operator(offset)) == []

@@ -50,10 +50,6 @@ def upper(expr: Expr, values: Values) -> float:
     return float_above(enclose(expr, values)[1])
 
 
-def lower(expr: Expr, values: Values) -> float:
-    return 0.0 - float_above(-enclose(expr, values)[0])
-
-
 def ceiling(expr: Expr, values: Values) -> int:
     """An integer that is surely no less than the value."""
     return math.ceil(enclose(expr, values)[1])

@@ -191,7 +191,7 @@ THM1 = Bound(
     [c1 > 16, c2 >= least_c2, short_horizon, long_enough, m <= M],
     failure=delta,
     constants={c1: 64, c2: 18},
-    about="VRQL with N_m = ⌈c₂·4^m·L/(1−γ)²⌉",
+    about="VRQL with N_m = ⌈c₂·4^m·L/(1−γ)²⌉ and L = ln(8MD/δ)",
     jointly=m,
     source=f"{PAPER}, Theorem 1",
 )

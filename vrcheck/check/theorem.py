@@ -15,7 +15,7 @@ from vrcheck.bounds import vrql
 from vrcheck.bounds.bound import Bound
 from vrcheck.bounds.printing import text
 from vrcheck.check.entries import catalogue
-from vrcheck.check.theorem_trials import Estimate, Trial, has_anchor
+from vrcheck.check.theorem_trials import Bench, Estimate, Trial, has_anchor
 from vrcheck.claims import kinds
 from vrcheck.claims.claim import Check, Claim, Holds
 from vrcheck.claims.evidence import Evidence, Settings, Verdict
@@ -82,7 +82,8 @@ def claims_of(subject: Subject) -> list[Claim]:
     stated = _stated(id, original, subject)
     inherited = Inherited(original, stated, tuple(needs), tuple(each.id for each in hypotheses))
     tried = Claim(f"{id}.simulation", [Trial(subject, id)], "Simulated runs keep to the theorem")
-    return [stated.claim(inherited), *hypotheses, tried]
+    feasible = not has_anchor(subject) or Bench(subject).affordable > 0
+    return [stated.claim(inherited), *hypotheses, *[tried] * feasible]
 
 
 def _shape(subject: Subject) -> list[tuple[str, Check | Holds, str]]:
@@ -117,12 +118,12 @@ def _stated(id: str, original: Bound, subject: Subject) -> Bound:
     ranged = [domain[name].describe(name) for name in ("gamma", "r") if name in subject.ranges]
     ranged += [domain[key(name)].describe(name) for name in subject.parameters]
     hypotheses = [each.xreplace(original.constants) for each in original.hypotheses]
-    recentering = text(v.N_m.definition.means.xreplace(original.constants))
-    run = (
-        f"from 0 in epochs of K steps, with N_m = {recentering}"
-        if original.jointly
-        else "for k steps"
-    )
+    run = "for k steps"
+    if original is vrql.THM1:
+        meanings = {v.N_m(v.m, v.c2, v.L): v.N_m.definition.means}
+        meanings |= {each: each.definition.means for each in (v.L, v.b0)}
+        said = (f"{text(a)} = {text(b.xreplace(original.constants))}" for a, b in meanings.items())
+        run = f"from 0 for M epochs of K steps, with {', '.join(said)},"
     return replace(
         original,
         id=id,

@@ -33,6 +33,7 @@ from vrcheck.trace.graph import Untraceable
 STATES, ACTIONS, GAMMA, DELTA = 3, 2, 0.5, 0.1
 EPOCHS, STEPS = 6, (10, 100, 1000, 10_000)
 RUNS, INTERPRETED_RUNS = 128, 16
+MOST_STEPS = 10**6  # in one run
 
 
 def has_anchor(subject: Subject) -> bool:
@@ -50,10 +51,14 @@ class Bench:
         value = np.clip(wanted, allowed.low, allowed.high)
         return int(value) if allowed.dtype == "int" else value if value.ndim else float(value)
 
+    @property
+    def gamma(self) -> float:
+        return float(self._within("gamma", GAMMA))
+
     @cached_property
     def mdp(self) -> MDP:
         drawn = random_mdp(STATES, ACTIONS, GAMMA, rng=0)
-        return MDP(drawn.P, self._within("r", drawn.r), self._within("gamma", GAMMA))
+        return MDP(drawn.P, self._within("r", drawn.r), self.gamma)
 
     @cached_property
     def parameters(self) -> dict[str, Any]:
@@ -73,16 +78,22 @@ class Bench:
         q_star = world.fixed_point(lambda q: world.mean(lambda: T_hat(q)))
         return q_star, float(np.sqrt(world.mean(lambda: (T_hat(q_star) - q_star) ** 2).max()))
 
+    @property
+    def affordable(self) -> int:
+        """How many epochs a run can have. Not one, if the subject's γ must be close to 1."""
+        longest = vrql_schedule(self.gamma, STATES * ACTIONS, DELTA, EPOCHS).epoch_length
+        return min(EPOCHS, MOST_STEPS // longest)
+
     def run(self, **options: Any) -> Run:
         return simulate(self.subject, self.mdp, parameters=self.parameters, **options)
 
     def epochs(self, rng: Any, runs: int, executor: Executor | None) -> Relation:
         (q_star, sigma), gamma = self.fixed_point, self.mdp.gamma
-        schedule = vrql_schedule(gamma, q_star.size, DELTA, EPOCHS)
+        schedule = vrql_schedule(gamma, q_star.size, DELTA, self.affordable)
         planned = {"steps": schedule.epoch_length, "recenter": schedule.recenter}
         run = self.run(**planned, target=q_star, replications=runs, rng=rng, executor=executor)
         sizes = {"gamma": gamma, "sigma": sigma, "q_norm": sup_norm(q_star)}
-        limits = [vrql.THM1(m=m, **sizes) for m in range(1, EPOCHS + 1)]
+        limits = [vrql.THM1(m=m, **sizes) for m in range(1, schedule.epochs + 1)]
         return at_most(run.epoch_errors.T, limits, "‖θ̄_m − θ*‖ ≤ b₀/2^m in every epoch")
 
     def steps(

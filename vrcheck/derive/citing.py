@@ -29,6 +29,7 @@ def instantiate(
     d: Proof, bound: Bound, values: Mapping[Quantity, Expr], using: Sequence[Fact | Condition]
 ) -> Fact:
     name = f"the use of {bound.id}"
+    shown = replaced(bound.relation, values)
     values = {place: normal(value) for place, value in values.items() if place != value}
     relation, failure, *hypotheses = map(normal, (bound.relation, bound.failure, *bound.hypotheses))
     ties = [tie for place in values for tie in _ties(place)]
@@ -52,7 +53,6 @@ def instantiate(
     if failure != 0:
         about = (relation, *(replaced(each, values) for each in hypotheses))
         events += (Event(replaced(failure, values), about),)
-    shown = replaced(bound.relation, values)
     d.ledger.write(bound.id, shown if normal(shown) == normal(relation) else relation, bound.id)
     return d.ledger.admit(Fact(relation, events))
 
