@@ -70,7 +70,7 @@ def logs_unweighted(p: Poly) -> tuple[Poly, Poly | None]:
         return p, None
     number = Fraction(math.gcd(*(c.numerator for _, c in logs)))
     number /= math.lcm(*(c.denominator for _, c in logs))
-    if max(abs(c) for _, c in logs) > 64 * number:
+    if any(not -64 <= c / number <= 64 for _, c in logs):
         return p, None
     return p * weight**-1 * (1 / number), weight * number
 

@@ -48,12 +48,12 @@ def statements(
     if any(x.has(n) for x in (goal, *assuming)):
         raise InvalidInput(f"the symbol {n} is reserved")
 
-    def at(value: Any, *expressions: Any) -> list[Any]:
+    def at(value: Any, expressions: list[Any]) -> list[Any]:
         return [replaced(sympy.S(x), k, value) for x in expressions]
 
-    given = [n >= start, *at(n, goal, *assuming), *at(n + 1, *assuming)]
-    base = statement(*at(start, goal), at(start, *assuming), [])
-    return [base, statement(*at(n + 1, goal), given, at(n, *hints))]
+    [first], [this], [following] = (at(value, [goal]) for value in (start, n, n + 1))
+    given = [n >= start, this, *at(n, assuming), *at(n + 1, assuming)]
+    return [statement(first, at(start, assuming), []), statement(following, given, at(n, hints))]
 
 
 def replaced(x: Any, old: Any, new: Any) -> Any:

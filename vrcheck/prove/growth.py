@@ -22,9 +22,8 @@ class Growth(NamedTuple):
     rate: Any = 0
 
     def at(self, k: Any) -> Symbol:
-        return (
-            apply("power", k, -Symbol(lift(self.decay))) * apply("exp", self.rate * k) * self.scale
-        )
+        shape = apply("power", k, -self.decay) * apply("exp", self.rate * k)
+        return apply("multiply", shape, self.scale)
 
 
 class Comparison(NamedTuple):

@@ -115,8 +115,8 @@ def eliminated(signs: Signs, goal: Literal, x: Atom, fact: Theorem, depth: int) 
 
 def factored(signs: Signs, goal: Literal, depth: int) -> Theorem | None:
     if len(goal.poly.terms) == 1:
-        [(m, number)] = goal.poly
-        listed = [(poly(x), int(n)) for x, n in m]
+        [(m, c)] = goal.poly
+        number, listed = Fraction(c), [(poly(x), int(n)) for x, n in m]
     else:
         number, listed = factors(goal.poly)
     if sum(n for _, n in listed) < 2:

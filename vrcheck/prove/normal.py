@@ -229,7 +229,7 @@ def raised(x: Poly, n: Rational) -> Poly:
     """x to the power n, which must be a natural number unless x is positive by its form."""
     if (n.denominator == 1 and n >= 0) or list(x.terms.values()) == [1]:
         return x if n == 1 else x**n
-    if x.sign != Sign.POSITIVE or abs(n) > 1024:
+    if x.sign != Sign.POSITIVE or not -1024 <= n <= 1024:
         raise Unprovable("a power is out of reach")
     result = ONE
     for m, c in log(x) * n:  # whole powers of numbers are worked out

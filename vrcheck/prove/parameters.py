@@ -75,7 +75,7 @@ class Parameters:
         return Fraction(f"{sampled:.5g}")
 
     def value(self, p: Poly) -> Fraction:
-        return sum((math.prod((self.power(*f) for f in m), start=c) for m, c in p), Fraction())
+        return Fraction(sum(math.prod((self.power(*f) for f in m), start=c) for m, c in p))
 
     def _linear(self, p: Poly) -> Linear:
         groups: dict[Monomial, list[tuple[Monomial, Rational]]] = {}

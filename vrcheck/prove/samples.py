@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -76,7 +78,7 @@ class Samples:
         """The values, and the sums of the sizes of their terms."""
         value, size = np.zeros(POINTS), np.zeros(POINTS)
         for m, c in p:
-            term = np.float64(c) if abs(c) < 1e300 else np.nan
+            term: Any = np.float64(c) if -1e300 < c < 1e300 else np.nan
             spread = abs(term)
             for x, n in m:
                 factor = self.of(x) if n == 1 else self.of(x) ** float(n)

@@ -102,9 +102,8 @@ def text(x: Any) -> str:
 
 def landmarks(wanted: Input) -> list[Fraction]:
     """Numbers in a range. Its ends mean their shortest decimals, as they do in a proof."""
-    low = Fraction(str(wanted.low)) if wanted.low > -math.inf else None
-    high = Fraction(str(wanted.high)) if wanted.high < math.inf else None
-    low = min(high or 0, Fraction(0)) - 4 if low is None else low
-    high = max(low, Fraction(0)) + 4 if high is None else high
+    ends = [Fraction(str(x)) for x in (wanted.low, wanted.high) if abs(x) < math.inf]
+    low = ends[0] if wanted.low > -math.inf else min([*ends, Fraction()]) - 4
+    high = ends[-1] if wanted.high < math.inf else max([*ends, Fraction()]) + 4
     middle = Fraction((low + high) // 2) if wanted.dtype == "int" else (low + high) / 2
     return [middle, *[low] * (not wanted.open_low), *[high] * (not wanted.open_high)]

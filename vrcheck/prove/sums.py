@@ -79,7 +79,7 @@ def joined(parameters: Parameters, row: Poly) -> list[tuple[Weights, Poly]]:
     found = []
     for (sort, vector), members in groups.items():
         i = variable_for(sort, row)
-        body = added(at(*x.args, i) * linear[m] * without(m, x) for m, x in members.items())
+        body = added(summand(x, i) * linear[m] * without(m, x) for m, x in members.items())
         for m, c in linear.items():  # single entries of the vector go back into the sum
             for x in [x for x, n in m if x.op == "chance" and x.args[:-1] == vector and n == 1]:
                 j, chance = x.args[-1], atom("chance", *vector, i)
@@ -89,6 +89,10 @@ def joined(parameters: Parameters, row: Poly) -> list[tuple[Weights, Poly]]:
             f = over(body, *next(iter(w)))
             found.append(((i, w), f))
     return found
+
+
+def summand(total: Atom, i: Atom) -> Poly:
+    return at(total.args[0], total.args[1], i)
 
 
 def variable_for(sort: str, *terms: Atom | Poly) -> Atom:
@@ -126,7 +130,7 @@ def log_bounds(instances: Instances) -> Iterator[Instance]:
         inner = m[0][0].args[0] if len(m) == 1 and m[0][0].op == "log" else ONE
         if (sums := [x for x in inner.atoms if x.op == "sum"]) and len(sums) == len(inner.atoms):
             i = variable_for(sums[0].args[0].sort, inner)
-            body = added(at(*m[0][0].args, i) * c for m, c in inner if len(m) == 1)
+            body = added(summand(m[0][0], i) * c for m, c in inner if len(m) == 1)
             growth = poly(tuple((x, n) for x, n in next(iter(body.terms), ()) if x.op == "exp"))
             sides[upper].append((i, body * growth**-1, log(growth)))
     for i, w, f in sides[True]:
