@@ -49,6 +49,15 @@ SPELLINGS = {
     "blank rows": CLEAN.replace("\n", "\n\n,,,,\n , , , , \n"),
     "title": 'sep=;\nThe "robot"; state, action and reward\n;;;;\n' + SEMICOLONS,
     "comment": HEADER + "#0,0,0,1,5\n" + BODY,
+    "footnote": CLEAN + "\nSource: the robot of chapter 3,,,,\n",
+    "title in a Windows code page": ("Übergänge\n" + SEMICOLONS).encode("cp1252"),
+    "savetxt": ENDING
+    + "".join(
+        ",".join(f"{float(x):.18e}" for x in [*line.split(","), 0]) + "\n"
+        for line in BODY.split()[::-1]
+    ),
+    "percent in the header": HEADER.replace("probability", "Transition probability (%)")
+    + BODY.replace("0.75", "75").replace("0.25", "25%"),
     "header again": CLEAN.replace("1,0,0,", HEADER + "1,0,0,"),
     "fractions": CLEAN.replace("0.75", "3/4").replace("0.25", "¼").replace("-1.5", "-3 / 2"),
     "percentages": CLEAN.replace("0.75", "75%").replace("0.25", "25 %"),
@@ -81,6 +90,7 @@ def test_every_spelling_gives_the_clean_model(read, text):
         (HEADER + "0,0,0,0.9,0\n0,0,0,0.9,0\n", r"state 0, action 0 \(line 2\) sums to 1.8"),
         (HEADER + "0,0,0,1.5,0\n0,0,0,-0.5,0\n", r"\(line 2\) holds -0.5"),
         (HEADER + "\n0,0,0,1,2,5\n", "Line 3 has more cells.*decimal commas"),
+        (CLEAN + "low wait low 1 5\n", "Line 6: the probability is blank"),
         (HEADER + "0,0,0,1\n", "Line 2: the reward is blank"),
         (HEADER + ",0,0,1,0\n", "Line 2 has a blank state"),
         (HEADER + "0,0,0,1,nan\n", "Line 2: the reward 'nan'"),
@@ -174,3 +184,9 @@ def test_batches_join_up(read, monkeypatch):
     assert values(read(CLEAN)) == values(read(SEMICOLONS)) == pytest.approx([-0.5, -2.5])
     with pytest.raises(InvalidInput, match="Line 7: the reward 'x'"):
         read(CLEAN + "\n1,1,1,1,x\n")
+
+
+def test_names_in_an_older_code_page_stay_distinct(read):
+    mdp = read((HEADER + "é,go,è,1,0\nè,go,è,1,1\n").encode("cp1252"))
+    assert mdp.states == (r"\xe9", r"\xe8")
+    assert values(mdp) == [1, 2]

@@ -186,6 +186,17 @@ def test_npz_missing_action(archive, barred):
     assert values(load(archive(P=[kernel] * 3, r=reward)))[0] == [-3]
 
 
+def test_npz_mask_bars_a_padded_action(archive):
+    path = archive(P=[[[1], [1]]], r=[[0, -1]], available=[[False, True]])
+    assert values(load(path, gamma=0.5)) == [-2]
+    assert values(load(path, horizon=2))[0] == [-2]
+
+
+def test_npz_as_other_languages_write_it(archive):
+    mdp = load(archive(P=P, r=R, horizon=[[3.0]], states=[b"low", b"high"]))
+    assert (mdp.horizon, mdp.states) == (3, ("low", "high"))
+
+
 def test_npz_rewards_and_endings_by_outcome(archive):
     path = archive(P=[[[0.5, 0.5]], [[0, 1]]], r=[[[0, 4]], [[0, 1]]], terminated=[[[0, 1]]] * 2)
     assert values(load(path, gamma=0.5)) == pytest.approx([8 / 3, 1, 0])
@@ -203,6 +214,9 @@ def test_npz_columns_hold_a_sparse_model(archive):
         ({"P": P, "R": R}, "must hold P and r.*It holds gamma, P, R"),
         ({"P": P.transpose(1, 0, 2), "r": R}, "from_mdptoolbox"),
         ({"P": P * 1.8, "r": R}, "state 0, action 0.* sums to 1.8"),
+        ({"P": P, "r": R, "terminated": [[0], [np.nan]]}, "nan, which is neither true nor false"),
+        ({"P": P, "r": R, "done": [[0], [1]]}, "done means terminated"),
+        ({"P": P, "r": R, "action_mask": [[1], [1]]}, "action_mask means available"),
         ({"P": P, "r": R, "gamma": [0.9, 0.8]}, "one number"),
         ({"P": P, "r": R, "terminated": [0, 1]}, "terminated must have shape"),
     ],

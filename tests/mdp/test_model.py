@@ -129,3 +129,13 @@ def test_unchecked_and_replace_share_arrays():
     kernel[0, 0] = [0, 1]
     assert mdp.expected(np.array([0, 1]))[0, 0] == 1
     assert mdp.gamma == 0.5
+
+
+@pytest.mark.parametrize("gamma", [np.array(0.9), np.float32(0.9), np.array(0.9, np.float16)])
+def test_numpys_discount_means_its_decimal(gamma):
+    assert MDP(P, R, gamma).gamma == 0.9
+
+
+def test_names_need_an_order():
+    with pytest.raises(InvalidInput, match="states must be a list"):
+        MDP(P, R, 0.9, states={"low", "high"})

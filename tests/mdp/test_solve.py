@@ -6,6 +6,7 @@ import pytest
 from quantecon.markov import DiscreteDP
 from scipy.sparse import csr_array
 
+from vrcheck.errors import InvalidInput
 from vrcheck.mdp.episodic import EpisodicMDP
 from vrcheck.mdp.instances import azar, five_state, random_mdp, river
 from vrcheck.mdp.model import MDP
@@ -168,3 +169,25 @@ def test_azars_alternative_moves_one_value_by_more_than_twice_eps():
 def test_sigma_survives_a_large_offset():
     mdp = MDP([[[0.5, 0.5]]] * 2, [[0], [0]], 0.5)
     assert sigma(mdp, np.array([[1e12], [1e12 + 4]])) == pytest.approx(1)
+
+
+@pytest.mark.parametrize("offset", [0, 1], ids=["tiny values beside a penalty", "near ties"])
+def test_the_default_tolerance_finds_the_values_and_the_best_actions(offset):
+    mdp = random_mdp(300, 4, 0.9, rng=0)
+    P = 0.8 * np.eye(300)[mdp.P.argmax(axis=-1)] + 0.2 * mdp.P
+    mdp = MDP(P, np.where(np.arange(4), offset + 1e-10 * mdp.r, -1), 0.9)
+    q, best = solve(mdp), solve(mdp, tolerance=0)
+    assert q == pytest.approx(best, rel=1e-7, abs=0)
+    assert (q.argmax(axis=1) == best.argmax(axis=1)).all()
+
+
+@pytest.mark.parametrize("scale", [1e-200, 1e200])
+def test_sigma_scales_with_the_values(scale):
+    coin = MDP(np.full((2, 1, 2), 0.5), [[0], [1]], 0.5)
+    assert sigma(coin, [[0], [scale]]) / scale == pytest.approx(0.25)
+
+
+@pytest.mark.parametrize("policy", [[1, 0], [0], [0.5, 0]])
+def test_the_resolvent_needs_a_policy(policy):
+    with pytest.raises(InvalidInput, match="policy"):
+        resolvent(random_mdp(2, 1, 0.5, rng=0), policy, [[0], [1]])

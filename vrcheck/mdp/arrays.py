@@ -2,7 +2,7 @@
 
 import math
 from fractions import Fraction
-from numbers import Rational
+from numbers import Integral, Rational
 from typing import Any
 
 import numpy as np
@@ -70,6 +70,24 @@ def indices(name: str, x: Any) -> Array:
     if wrong.size:
         raise InvalidInput(f"{name} holds {wrong[0]}, which is no number of a state or an action.")
     return array.astype(np.int32)
+
+
+def flags(name: str, x: Any) -> Array:
+    """An array of true and false, which may be written 1 and 0."""
+    array = numbers(name, x, fresh=False)
+    wrong = array[(array != 0) & (array != 1)]
+    if wrong.size:
+        raise InvalidInput(f"{name} holds {wrong[0]}, which is neither true nor false.")
+    return array != 0
+
+
+def whole(name: str, n: Any, least: int = 1, most: float = math.inf) -> int:
+    """A count, which may be written 1e6."""
+    if not (isinstance(n, Integral) or (isinstance(n, float) and n.is_integer())) or int(n) < least:
+        raise InvalidInput(f"{name} must be a whole number ≥ {least}, not {n!r}.")
+    if int(n) > most:
+        raise InvalidInput(f"{name} must be at most {most:,}, not {n:,}.")
+    return int(n)
 
 
 def dense(rows: Array) -> Array:

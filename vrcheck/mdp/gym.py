@@ -29,7 +29,7 @@ def make(name: str, options: dict[str, Any]) -> Any:
     try:
         import gymnasium
     except ImportError:
-        raise InvalidInput("This needs Gymnasium: pip install 'vrcheck[gym]'.") from None
+        raise InvalidInput("This needs Gymnasium: pip install gymnasium.") from None
     try:
         return gymnasium.make(name, **options)
     except Exception as error:  # an environment's constructor may raise anything

@@ -13,6 +13,7 @@ from vrcheck.mdp import rows as kernel
 from vrcheck.mdp.arrays import (
     Array,
     dense,
+    flags,
     fraction,
     fractions,
     is_exact,
@@ -58,7 +59,7 @@ class MDP:
         available: Any = None,
     ) -> None:
         rows, r = kernel_rows(P, r)
-        S, A = r.shape
+        (S, A), gamma = r.shape, checked_discount(gamma)
         self.states, self.actions = names("states", states, S), names("actions", actions, A)
         if available is not None:
             self.available = availability(available, (S, A), self.states)
@@ -68,7 +69,7 @@ class MDP:
                 require_dense_fits("P's entries", (int(np.diff(rows.indptr)[played].sum()),))
             rows, r = rows[played], r.ravel()[played].reshape(S, A)
         require_finite("r", r)
-        if abs(r.astype(float)).max() > MAX_VALUE * (1 - checked_discount(gamma)):
+        if abs(r.astype(float)).max() > MAX_VALUE * (1 - gamma):
             raise InvalidInput(f"r is too large: max|r| / (1 − gamma) must be below {MAX_VALUE}.")
 
         whole = "f" not in (rows.dtype.kind, r.dtype.kind)
@@ -190,6 +191,8 @@ def names(what: str, given: Iterable[object] | None, count: int) -> Names:
     """Distinct names for the states or the actions."""
     if given is None:
         return None
+    if isinstance(given, set | frozenset):
+        raise InvalidInput(f"{what} must be a list: a set does not say which name comes first.")
     texts = tuple(map(str, given)) if isinstance(given, Iterable) else ()
     if len(texts) != count or len(set(texts)) != count:
         raise InvalidInput(f"{what} must be {count} distinct names; there are {len(set(texts))}.")
@@ -209,7 +212,7 @@ def stand_ins(available: Array) -> Array:
 
 def availability(available: Any, shape: tuple[int, int], states: Names) -> Array | None:
     """The checked mask, or None if every action is available."""
-    mask = numbers("available", available).astype(bool)
+    mask = flags("available", available)
     if mask.shape != shape:
         raise InvalidInput(f"available must have r's shape {shape}, not {mask.shape}.")
     stuck = np.flatnonzero(~mask.any(axis=1))
@@ -251,7 +254,10 @@ def kernel_rows(P: Any, r: Any) -> tuple[Array, Array]:
     return rows, r
 
 
-def checked_discount(gamma: Any) -> float:
+def checked_discount(gamma: Any) -> Any:
+    """γ as one of Python's numbers. NumPy's 0.99, in any precision, means 0.99."""
+    if isinstance(gamma, np.ndarray | np.floating) and not gamma.ndim and gamma.dtype.kind == "f":
+        gamma = float(str(gamma))
     if not isinstance(gamma, Real) or not 0 <= float(gamma) < 1:
         raise InvalidInput(f"gamma must be a number with 0 ≤ gamma < 1, not {gamma!r}.")
-    return float(gamma)
+    return gamma

@@ -1,6 +1,7 @@
 """NumPy archives. They are read as data: nothing is unpickled."""
 
 import math
+import re
 import zipfile
 import zlib
 from pathlib import Path
@@ -10,12 +11,18 @@ from typing import Any
 import numpy as np
 
 from vrcheck.errors import InvalidInput
-from vrcheck.mdp.arrays import MAX_DENSE, Array, numbers, require_dense_fits
+from vrcheck.mdp.arrays import MAX_DENSE, Array, flags, numbers, require_dense_fits
 from vrcheck.mdp.assemble import Goal, Model, assemble, assemble_steps
 from vrcheck.mdp.model import Names, names
 from vrcheck.mdp.outcomes import COLUMNS, Outcomes, from_outcomes
 
-KNOWN = {"P", "r", *COLUMNS, "terminated", "gamma", "horizon", "start", "states", "actions"}
+OPTIONAL = ("terminated", "available", "gamma", "horizon", "start", "states", "actions")
+KNOWN = {"P", "r", *COLUMNS, *OPTIONAL}
+# Ignoring one of these would leave a valid MDP with the wrong values.
+MISNAMED = {
+    "terminated": re.compile("termina|done|ended", re.IGNORECASE),
+    "available": re.compile("avail|mask|legal|valid|feasible|allowed", re.IGNORECASE),
+}
 DAMAGED = (zipfile.BadZipFile, zlib.error, TokenError, EOFError, RuntimeError, ValueError)
 
 
@@ -35,6 +42,8 @@ def read_npz(path: Path, gamma: Any, horizon: int | None, start: Any, mean_rewar
 
 def _model(found: dict[str, Array], goal: Goal) -> Model:
     if set(COLUMNS) <= set(found):
+        if "available" in found:
+            raise InvalidInput("Columns take no available: leave out a missing action's outcomes.")
         outcomes = Outcomes.of_columns(*(found.pop(x, None) for x in (*COLUMNS, "terminated")))
     else:
         P, r = (numbers(name, found[name], fresh=False) for name in "Pr")
@@ -45,13 +54,17 @@ def _model(found: dict[str, Array], goal: Goal) -> Model:
             )
         S, A = P.shape[-3:-1]
         labels = _names(found, S, A)
+        if "available" in found:  # a row of zeros is a missing action
+            P = np.where(
+                _by_outcome("available", flags("available", found["available"]), P.shape[-3:]), P, 0
+            )
         if goal.horizon is not None and (P.ndim == 4 or r.ndim == 3) and "terminated" not in found:
             return assemble_steps(P, r, goal, *labels)
         if P.ndim == 4:
             raise InvalidInput("A P with a step axis takes a horizon, and no gamma or terminated.")
         if r.ndim != 3 and "terminated" not in found:
             return assemble(P, r, goal, *labels)
-        ended = numbers("terminated", found.get("terminated", np.zeros((S, A))))
+        ended = flags("terminated", found.get("terminated", np.zeros((S, A))))
         parts = (P, _by_outcome("r", r, P.shape), _by_outcome("terminated", ended, P.shape))
         outcomes = Outcomes.of_rows(*(x.reshape(S * A, S) for x in parts))
     outcomes.states, outcomes.actions = _names(found, outcomes.S, outcomes.A)
@@ -66,7 +79,11 @@ def _by_outcome(name: str, x: Array, shape: tuple[int, ...]) -> Array:
 
 def _names(found: dict[str, Array], S: int, A: int) -> tuple[Names, Names]:
     def listed(key: str, count: int) -> Names:
-        return names(key, found[key].ravel().tolist(), count) if key in found else None
+        if key not in found:
+            return None
+        given = found[key].ravel()
+        texts = np.char.decode(given, "utf-8", "replace") if given.dtype.kind == "S" else given
+        return names(key, texts.tolist(), count)
 
     return listed("states", S), listed("actions", A)
 
@@ -77,7 +94,7 @@ def _scalar(found: dict[str, Array], name: str) -> Any:
     x = numbers(name, found[name]).ravel()
     if x.size != 1:
         raise InvalidInput(f"{name} must be one number, not {x.size}.")
-    return float(str(x[0])) if x.dtype.kind == "f" else x.item()  # float32's 0.99 means 0.99
+    return int(x[0]) if float(x[0]).is_integer() else x[0]
 
 
 def _arrays(path: Path) -> tuple[dict[str, Array], tuple[str, ...]]:
@@ -94,8 +111,11 @@ def _arrays(path: Path) -> tuple[dict[str, Array], tuple[str, ...]]:
         raise
     except DAMAGED as error:
         raise InvalidInput(f"It is damaged, or not an .npz archive: {error}") from None
-    others = ", ".join(key for key in members if key not in KNOWN)
-    return found, (f"Ignored the arrays {others}.",) if others else ()
+    others = [key for key in members if key not in KNOWN]
+    for name, pattern in MISNAMED.items():
+        if name not in found and (other := next(filter(pattern.search, others), None)):
+            raise InvalidInput(f"If the array {other} means {name}, rename it; if not, remove it.")
+    return found, (f"Ignored the arrays {', '.join(others)}.",) if others else ()
 
 
 def _array(archive: zipfile.ZipFile, name: str) -> Array:

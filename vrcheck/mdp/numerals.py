@@ -13,7 +13,7 @@ MINUS = str.maketrans("−–", "--")
 SPELLINGS = MINUS | str.maketrans("⁄’", "/'", "$€£¥")
 PLAIN = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
 GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([., '])\d{3}(?:\1\d{3})*(?:(?!\1)([.,])\d*)?")
-WHOLE = re.compile(r"[+-]?\d[\d.,]{0,14}")
+WHOLE = re.compile(r"[+-]?\d([\d.,]{0,14}|[.,]\d+[eE]\+0\d)")  # or as numpy.savetxt writes it
 UNCLEAR = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")
 
 

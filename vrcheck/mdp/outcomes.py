@@ -7,7 +7,15 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from vrcheck.errors import InvalidInput
-from vrcheck.mdp.arrays import Array, counted, indices, is_sparse, numbers, require_dense_fits
+from vrcheck.mdp.arrays import (
+    Array,
+    counted,
+    flags,
+    indices,
+    is_sparse,
+    numbers,
+    require_dense_fits,
+)
 from vrcheck.mdp.assemble import Goal, Model, assemble
 from vrcheck.mdp.episodic import Rewards
 from vrcheck.mdp.model import MDP, Names, label, require_pairs_fit
@@ -42,7 +50,7 @@ class Outcomes:
         s, a = indices("state", state), indices("action", action)
         t, p = indices("next_state", next_state), numbers("probability", probability, fresh=False)
         r = numbers("reward", reward, fresh=False)
-        ended = np.zeros(s.shape, bool) if ended is None else numbers("terminated", ended) != 0
+        ended = np.zeros(s.shape, bool) if ended is None else flags("terminated", ended)
         if len({x.shape for x in (s, a, t, p, r, ended)}) > 1:
             raise InvalidInput(f"{', '.join(COLUMNS)} and terminated must have the same length.")
         S = int(max(s.max(), t.max())) + 1
@@ -55,7 +63,7 @@ class Outcomes:
         row, S = np.repeat(np.arange(rows.shape[0]), np.diff(indptr)), rows.shape[1]
         r = (rewards[row, t] if row.size or not is_sparse(rewards) else p).astype(float)
         p = np.where(np.isin(row, row[r == -np.inf]), 0, p.astype(float))
-        ended = np.zeros(len(row), bool) if ended is None else ended[row, t] != 0
+        ended = np.zeros(len(row), bool) if ended is None else ended[row, t]
         A = rows.shape[0] // S
         return cls(S, A, row // A, row % A, t, p, r, ended)
 

@@ -2,6 +2,7 @@
 
 import csv
 import re
+from array import array
 from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple, TextIO
@@ -16,8 +17,8 @@ HEADINGS = {
     "state": ("state", "s", "from", "fromstate", "currentstate"),
     "action": ("action", "a"),
     "next_state": ("nextstate", "next", "to", "tostate", "snext", "statenext", "successor"),
-    "probability": ("probability", "prob", "p"),
-    "reward": ("reward", "r"),
+    "probability": ("probability", "prob", "p", "transitionprobability"),
+    "reward": ("reward", "r", "immediatereward"),
     "terminated": ("terminated", "terminal", "done"),
 }
 
@@ -31,7 +32,7 @@ class Sheet:
     """`at` gives the position of each column that was recognised."""
 
     def __init__(self, file: TextIO) -> None:
-        self.comments = 0
+        self.remarks = array("q")  # the lines skipped
         self._lines = _short_lines(file)
         closest: tuple[int, list[str]] = (0, list(COLUMNS))
         for line, text in enumerate(islice(self._lines, TITLE_LINES), 1):
@@ -51,7 +52,7 @@ class Sheet:
         raise InvalidInput(f"No header names the columns {', '.join(COLUMNS)}.{lacks}")
 
     def batches(self) -> Iterator[Batch]:
-        """The rows below the header, but for blank ones, comments and repeats of the header."""
+        """The rows below the header, but for blank ones, remarks and repeats of the header."""
         # Strict, or a quote left open would swallow the rest of the file.
         reader = csv.reader(
             self._lines, delimiter=self.delimiter, skipinitialspace=True, strict=True
@@ -80,13 +81,19 @@ class Sheet:
         width = len(self.header)
         if not "".join(row).strip() or row[:width] == self.header:
             return []
-        if row[0].startswith("#"):
-            self.comments += 1
+        if row[0].startswith("#") or _is_prose(row):
+            self.remarks.append(line)
             return []
         if "".join(row[width:]).strip():
             hint = " Put decimal commas in quotes." if self.delimiter == "," else ""
             raise InvalidInput(f"Line {line} has more cells than the header's {width}.{hint}")
         return row[:width] + [""] * (width - len(row))
+
+
+def _is_prose(row: list[str]) -> bool:
+    """Whether it is one cell of words, with too few numbers to be an outcome typed wrongly."""
+    cell, *others = (cell for cell in row if cell.strip())
+    return not others and len(cell.split()) > 1 and len(re.findall(r"\d+", cell)) < 2
 
 
 def _positions(header: list[str], line: int) -> dict[str, int]:
@@ -109,4 +116,6 @@ def _short_lines(file: TextIO) -> Iterator[str]:
     for number, text in enumerate(iter(lambda: file.readline(MAX_LINE + 1), ""), 1):
         if len(text) > MAX_LINE:
             raise InvalidInput(f"Line {number} is longer than {MAX_LINE:,} characters.")
+        if "\0" in text:  # as in UTF-16, or a workbook
+            raise InvalidInput(f"Line {number} is not UTF-8 text. Save the file as 'CSV UTF-8'.")
         yield text

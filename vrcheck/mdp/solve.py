@@ -34,8 +34,9 @@ class Solution(NamedTuple):
 def solve(mdp: MDP | EpisodicMDP, *, tolerance: float = TOLERANCE) -> Array:
     """θ*, as an (S, A) table; exact, in Fractions, if the model is.
 
-    The error is at most `tolerance` (times max|r|, if that is below 1) plus rounding, which
-    `certified` bounds. Up to 64 states, or with `tolerance=0`, there is only rounding.
+    The error is at most `tolerance` (times ‖max_a r‖, if that is below 1) plus rounding, which
+    `certified` bounds. Up to 64 states, with `tolerance=0`, or where two actions are too close for
+    that error to tell apart, there is only rounding.
     For an episodic model the result is Q*, of shape (H, S, A).
     """
     if isinstance(mdp, EpisodicMDP):
@@ -67,7 +68,7 @@ def _solved(mdp: MDP, tolerance: float) -> tuple[Array, float | None]:
     if len(mdp.r) <= TINY or not tolerance > 0 or is_exact(mdp.r):
         q, error = policy_iteration(mdp), None
     else:
-        q, error = swept(mdp, tolerance * min(1, abs(mdp.r).max()))
+        q, error = swept(mdp, tolerance)
         if error is None:
             q = corrected(mdp, q)
     return q if mdp.available is None or is_exact(q) else _demoted(mdp, q), error

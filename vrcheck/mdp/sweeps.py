@@ -15,12 +15,16 @@ SLOW = 0.75  # three sweeps must cut the span of δ to this share
 
 
 def swept(mdp: MDP, tolerance: float) -> tuple[Array, float | None]:
-    """A table, and its error before its own rounding: about tolerance/2, or None on giving up."""
+    """A table, and its error before its own rounding: about tolerance/2, or None on giving up.
+
+    It gives up where sweeps are slow, and where that error leaves a best action in doubt.
+    """
     r, gamma, rows = mdp.r, mdp.gamma, mdp.rows
     first = np.arange(0, r.size, r.shape[1])
-    target = tolerance * (1 - gamma)
     chosen = first + r.argmax(1)
     v, fast = r.take(chosen), True
+    # The best rewards bound V*, so tiny values stay accurate beside large penalties.
+    target = tolerance * min(1, abs(v).max()) * (1 - gamma)
     v = v + rows[chosen] @ (gamma * v)
     for _ in range(BACKUPS):
         q = (rows @ (gamma * v)).reshape(r.shape)
@@ -30,8 +34,11 @@ def swept(mdp: MDP, tolerance: float) -> tuple[Array, float | None]:
         delta = best - v
         low, high = delta.min(), delta.max()
         if high - low <= target:
+            doubt = gamma * (high - low) / (1 - gamma)
+            close = np.count_nonzero(q >= (best - doubt)[:, None])
+            sure = close == len(v) or close == np.count_nonzero(q == best[:, None])
             q += gamma / (1 - gamma) * (low + high) / 2
-            return q, (gamma * (high - low) / 2 + rounding(mdp, v)) / (1 - gamma)
+            return q, (doubt / 2 + rounding(mdp, v) / (1 - gamma) if sure else None)
         if not fast:
             break
         behind = best[:, None] - q

@@ -16,18 +16,16 @@ from vrcheck.mdp.sheet import Batch, Sheet
 
 MAX_BYTES = 2**30
 MAX_ROWS = 2**25
-TRUE = {"1", "1.0", "1,0", "true", "t", "yes", "y", "x", "wahr", "vrai", "verdadero"}
-FALSE = {"", "0", "0.0", "0,0", "false", "f", "no", "n", "falsch", "faux", "falso"}
+TRUE = {"1", "true", "t", "yes", "y", "x", "wahr", "vrai", "verdadero"}
+FALSE = {"", "0", "false", "f", "no", "n", "falsch", "faux", "falso"}
 
 
 def read_csv(path: Path) -> Outcomes:
     if path.stat().st_size > MAX_BYTES:
         raise InvalidInput(f"It is larger than the limit of {MAX_BYTES:,} bytes.")
-    try:
-        with path.open(encoding="utf-8-sig", newline="") as file:
-            return _outcomes(Sheet(file))
-    except UnicodeDecodeError as error:
-        raise InvalidInput(f"It is not UTF-8 ({error.reason}). Save it as 'CSV UTF-8'.") from None
+    # Letters of an older code page become escapes, so names stay distinct and none is guessed.
+    with path.open(encoding="utf-8-sig", errors="backslashreplace", newline="") as file:
+        return _outcomes(Sheet(file))
 
 
 def _outcomes(sheet: Sheet) -> Outcomes:
@@ -49,11 +47,14 @@ def _outcomes(sheet: Sheet) -> Outcomes:
             parts[name].append(spellings.codes(batch.columns[at[name]]))
         for name in ("probability", "reward"):
             parts[name].append(_numbers(name, batch, at[name], numerals))
-        parts["terminated"].append(_flags(batch, at.get("terminated")))
+        if "%" in sheet.header[at["probability"]]:
+            bare = ["%" not in cell for cell in batch.columns[at["probability"]]]
+            parts["probability"][-1][bare] /= 100
+        parts["terminated"].append(_flags(batch, at.get("terminated"), numerals))
         parts["lines"].append(np.array(batch.lines, np.int32))
         for i, words in suspects.items():
             if words <= TRUE | FALSE:
-                words.update(cell.strip().casefold() for cell in batch.columns[i])
+                words.update(_word(cell, numerals) for cell in set(batch.columns[i]))
     for i, words in suspects.items():
         if words & TRUE and words <= TRUE | FALSE:
             raise InvalidInput(
@@ -68,8 +69,8 @@ def _outcomes(sheet: Sheet) -> Outcomes:
     s = labels("state", states, numerals, uses, successor[ended])
     a = labels("action", actions, numerals, [(action, lines)])
     notes = [f"Ignored the column {name!r}." for name in ignored.values()]
-    if sheet.comments:
-        notes.append(f"Skipped {counted(sheet.comments, 'line')} starting with #.")
+    if remarks := sheet.remarks:
+        notes.append(f"Skipped {counted(len(remarks), 'remark')}, first on line {remarks[0]}.")
     indices = s.index[state], a.index[action], s.index[successor]
     return Outcomes(
         s.size, a.size, *indices, **column, states=s.names, actions=a.names, notes=tuple(notes)
@@ -94,13 +95,19 @@ def _numbers(name: str, batch: Batch, position: int, numerals: Numerals) -> Arra
     return values
 
 
-def _flags(batch: Batch, position: int | None) -> Array:
+def _flags(batch: Batch, position: int | None, numerals: Numerals) -> Array:
     if position is None:
         return np.zeros(len(batch.lines), bool)
     cells = batch.columns[position]
-    words = {cell: cell.strip().casefold() for cell in dict.fromkeys(cells)}
+    words = {cell: _word(cell, numerals) for cell in dict.fromkeys(cells)}
     for cell, word in words.items():
         if word not in TRUE and word not in FALSE:
             line = batch.lines[cells.index(cell)]
             raise InvalidInput(f"Line {line}: terminated is {cell.strip()!r}, not true or false.")
     return np.array([words[cell] in TRUE for cell in cells])
+
+
+def _word(cell: str, numerals: Numerals) -> str:
+    """A yes or a no in one spelling: TRUE is true, and 1.00 is 1."""
+    whole = numerals.whole(cell.strip())
+    return cell.strip().casefold() if whole is None else str(whole)
