@@ -4,6 +4,7 @@ import sys
 import pytest
 
 from tests.check.scripted import vrcheck
+from tests.simulate.clusters import local_cluster
 from vrcheck.cli import console
 from vrcheck.cli.main import main
 
@@ -19,6 +20,16 @@ def mine(q, T_hat, lam, anchor, T_anchor, c):
 @vr.update
 def explodes(q, T_hat):
     return 3 * q + T_hat(q)
+
+@vr.update
+def raises(q):
+    raise KeyError("lost")
+
+@vr.algorithm(bound=lambda budget, mdp, delta: 1 / (1 - mdp.gamma))
+def averaged(draw, q0, budget):
+    for k in range(1, budget + 1):
+        q0 += (draw()(q0) - q0) / k
+    return q0
 """
 
 
@@ -67,6 +78,23 @@ def test_the_table_has_a_row_for_each_discount_and_then_the_exponents(run):
     assert "in 1/(1−γ)" in out.splitlines()[-1]
 
 
+@pytest.mark.parametrize(("name", "gamma"), [("vrql", "0.97"), ("two-phase", "0.9")])
+def test_the_default_samples_grow_to_what_the_algorithm_needs(run, name, gamma):
+    options = ["--mdp", "five-state", "--gamma", gamma, "--replications", "2", "--json"]
+    status, out, _ = run(name, *options)
+    assert status == 0 and json.loads(out)["results"][0]["samples"] > 100_000
+
+
+def test_a_scheduler_changes_no_result_of_a_users_file(run, tmp_path):
+    arguments = ["f.py::mine", "f.py::averaged", *FIVE, "--gamma", "0.7", "--set", "c=1", "--json"]
+    arguments += ["--samples", "1000", "--replications", "4", "--workers", "2"]
+    with local_cluster(tmp_path) as local:
+        status, remote, _ = run(*arguments, "--scheduler", local.scheduler_address)
+        tasks = local.scheduler.n_tasks
+    assert status == 0 and tasks > 0
+    assert remote == run(*arguments)[1]
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
@@ -80,6 +108,10 @@ def test_the_table_has_a_row_for_each_discount_and_then_the_exponents(run):
         ("vrql --plot errors.docx", "must end in"),
         ("plug-in --seed -1", "seed must be"),
         ("q-learning --eps 1e-9", "days"),
+        ("plug-in --samples 1e20", "100,000,000,000,000,000,000 samples"),
+        ("f.py::averaged --samples 1e12", "days"),
+        ("f.py", "give FILE.py::name"),
+        ("f.py::raises", "f.py, line 15: KeyError: 'lost'"),
         ("f.py::mine", "--set c=VALUE"),
         ("f.py::explodes", "first non-finite step"),
     ],

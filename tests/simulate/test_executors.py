@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 
 import vrcheck as vr
+from tests.simulate.clusters import local_cluster
 from vrcheck.mdp.instances import five_state
 from vrcheck.simulate.executors import cluster
 from vrcheck.simulate.run import Diverged
@@ -79,7 +80,6 @@ def test_a_pool_of_processes_gives_the_same_bits_and_errors(variants):
 
 
 def test_a_cluster_gives_the_same_bits_though_a_worker_is_killed(variants, tmp_path):
-    distributed = pytest.importorskip("distributed")
     victim, killed = tmp_path / "victim", []
 
     def kill_mid_run(done, total):
@@ -88,15 +88,7 @@ def test_a_cluster_gives_the_same_bits_though_a_worker_is_killed(variants, tmp_p
             os.kill(killed[0], signal.SIGKILL)
 
     with (
-        distributed.LocalCluster(
-            n_workers=2,
-            threads_per_worker=1,
-            host="127.0.0.1",
-            dashboard_address="127.0.0.1:0",
-            scheduler_kwargs={"dashboard": False},
-            local_directory=str(tmp_path),
-            env={"VICTIM": str(victim)},
-        ) as local,
+        local_cluster(tmp_path, VICTIM=str(victim)) as local,
         cluster(local.scheduler_address) as executor,
     ):
         remote = run(variants, executor=executor, progress=kill_mid_run)

@@ -51,3 +51,9 @@ def test_the_intervals_hold_known_exponents():
     assert 4 < fit.horizon.low < 5 < fit.horizon.high < 6.2
     with pytest.raises(vr.InvalidInput, match="two or more discounts"):
         exponents("plug-in", [FIVE])
+
+
+def test_an_error_that_does_not_fall_has_no_exponent():
+    idle = vr.algorithm(lambda q0: q0, bound=lambda budget: 1)
+    fit = exponents(idle, [five_state(0.9), five_state(0.8)], samples=[7, 100], replications=32)
+    assert fit.eps.estimate == fit.eps.high == float("inf")

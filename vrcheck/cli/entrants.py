@@ -1,8 +1,11 @@
 """The algorithms that `vrcheck run` is given, each with the parameters that are its own."""
 
-from collections.abc import Mapping
+import traceback
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from inspect import Parameter
+from pathlib import Path
 from typing import Any
 
 from vrcheck.algorithms.learners import LEARNERS
@@ -41,13 +44,27 @@ def entrants_of(targets: list[str], settings: list[str]) -> list[Entrant]:
     ]
 
 
+@contextmanager
+def blaming(targets: list[str]) -> Iterator[None]:
+    """An exception that passed through one of these targets' files is bad input, at that line."""
+    files = {Path(file).resolve(): file for file, _, _ in (x.partition("::") for x in targets)}
+    try:
+        yield
+    except Exception as error:
+        for frame in reversed(traceback.extract_tb(error.__traceback__)):
+            if file := files.get(Path(frame.filename)):
+                cause = f"{type(error).__name__}: {error}"
+                raise InvalidInput(f"{file}, line {frame.lineno}: {cause}") from error
+        raise
+
+
 def _methods(targets: list[str]) -> dict[str, Method]:
     """By the name to show. A subject goes by its own, unless that is taken."""
     methods: dict[str, Method] = {}
     for target in dict.fromkeys(targets):
         if target in METHODS or target in LEARNERS:
             methods[target] = target
-        elif ".py" in target:
+        elif "::" in target:
             subject = subject_at(target)
             methods[target if subject.name in (*methods, *targets) else subject.name] = subject
         else:

@@ -1,5 +1,6 @@
 """`vrcheck run`."""
 
+import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -13,19 +14,21 @@ from vrcheck.check.run import Progress
 from vrcheck.check.writing import require_writable, to_json, write
 from vrcheck.cli import console
 from vrcheck.cli import options as option
-from vrcheck.cli.entrants import Entrant, entrants_of
+from vrcheck.cli.entrants import Entrant, blaming, entrants_of
 from vrcheck.cli.sources import Horizon, MeanRewards, Source, required_mdp
 from vrcheck.errors import InvalidInput
+from vrcheck.mdp.arrays import counted, whole
 from vrcheck.mdp.episodic import EpisodicMDP
 from vrcheck.report import plot as plots
 from vrcheck.report import runs
 from vrcheck.simulate.executors import cluster
 from vrcheck.simulate.play import play
-from vrcheck.simulate.sampling import whole
-from vrcheck.statistics.methods import METHODS, Order, measure
+from vrcheck.statistics.methods import METHODS, Order, least_samples, measure
 from vrcheck.statistics.scaling import Exponents, exponents
 
 SAMPLES = EPISODES = 100_000  # by default
+MOST_UNASKED = 10**9  # samples times pairs, up to which the default grows to what VRQL needs
+FIT_RATIO = 16  # between the two numbers of samples that exponents are fitted over
 
 Algorithms = Annotated[
     list[str],
@@ -38,7 +41,7 @@ Gammas = Annotated[
     list[float] | None, Option("--gamma", metavar="G", help="The discount. Repeat it for several.")
 ]
 Samples = Annotated[
-    float | None, Option(metavar="N", help=f"Matrix samples for each. Default: {SAMPLES}.")
+    float | None, Option(metavar="N", help=f"Matrix samples for each. Default: {SAMPLES} or more.")
 ]
 Eps = Annotated[float | None, Option(metavar="E", help="Run the schedule derived for this error.")]
 Delta = Annotated[float, Option(metavar="D", help="The chance that a bound may fail.")]
@@ -84,6 +87,7 @@ def run(
     On an episodic MDP, run learners and give their regret.
     """
     out = console.reserve_stdout()
+    warnings.formatwarning = lambda message, *place: f"vrcheck: {message}\n"
     if plot:
         plots.format_of(plot)
         require_writable(plot)
@@ -95,11 +99,9 @@ def run(
     _require_suited(entrants, episodic, discounted if episodic else {"episodes": episodes})
     if fitted and (eps is not None or len(set(gammas or ())) < 2):
         raise InvalidInput("--exponents needs --gamma two or more times, and no --eps")
-    if samples is None and eps is None:
-        samples = SAMPLES
     size = None if samples is None else whole("--samples", samples)
 
-    with cluster(scheduler) as executor, console.progress() as bar:
+    with cluster(scheduler) as executor, console.progress() as bar, blaming(algorithms):
         shared: dict[str, Any] = {"delta": delta, "replications": replications}
         shared |= {"workers": workers, "executor": executor}
         if episodic:
@@ -108,6 +110,9 @@ def run(
             panels = {title: [_regret(each, models[0], bar, shared) for each in entrants]}
         else:
             shared |= {"seed": seed, "c1": c1, "c2": c2}
+            if size is None and eps is None:
+                orders = [Order(model, SAMPLES, **shared) for model in models]
+                size = _default_samples(entrants, orders, FIT_RATIO if fitted else 1)
             panels = {
                 f"{mdp}, γ = {model.gamma}": [
                     _error(each, Order(model, size, eps, **shared), bar) for each in entrants
@@ -122,11 +127,16 @@ def run(
         typer.echo(to_json({"format": 1, **given, **runs.records(rows, fits)}), file=out, nl=False)
     else:
         about = "mean regret" if episodic else f"median and {1 - delta:g} quantile of the error"
-        caption = f"The {about} at the end, over {replications} replications."
+        caption = f"The {about} at the end, over {counted(replications, 'replication')}."
         typer.echo(runs.text(rows, caption, fits), file=out)
     if plot:
         curves = [runs.curve(title, panel, episodic) for title, panel in panels.items()]
         write(plot, plots.image(curves, plots.format_of(plot)))
+
+
+def _default_samples(entrants: list[Entrant], orders: list[Order], factor: int) -> int:
+    needed = factor * max(least_samples(x.method, order) for x in entrants for order in orders)
+    return max(SAMPLES, needed) if needed * orders[0].mdp.r.size <= MOST_UNASKED else SAMPLES
 
 
 def _regret(entrant: Entrant, mdp: EpisodicMDP, bar: Progress | None, shared: Any) -> runs.Row:
@@ -143,7 +153,9 @@ def _fit(
     entrant: Entrant, mdps: list[Any], samples: int, bar: Progress | None, shared: Any
 ) -> Exponents:
     own: Any = {"parameters": entrant.parameters, "progress": _on(bar, entrant)}
-    return exponents(entrant.method, mdps, samples=[-(-samples // 16), samples], **shared, **own)
+    return exponents(
+        entrant.method, mdps, samples=[-(-samples // FIT_RATIO), samples], **shared, **own
+    )
 
 
 def _on(bar: Progress | None, entrant: Entrant) -> Callable[[int, int], object]:

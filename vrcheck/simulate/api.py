@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import replace
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ import numpy as np
 from vrcheck.algorithms.learning import Algorithm
 from vrcheck.claims.subject import Function
 from vrcheck.errors import InvalidInput
-from vrcheck.mdp.arrays import Array
+from vrcheck.mdp.arrays import Array, whole
 from vrcheck.mdp.model import MDP
 from vrcheck.simulate import executors, limits, streams
 from vrcheck.simulate import request as asked
@@ -20,7 +21,7 @@ from vrcheck.simulate.epochs import Job, Part
 from vrcheck.simulate.reference import Reference
 from vrcheck.simulate.request import Request
 from vrcheck.simulate.run import Curve, Diverged, Run
-from vrcheck.simulate.sampling import Sampler, whole
+from vrcheck.simulate.sampling import Sampler
 from vrcheck.simulate.stepsizes import StepSizes
 from vrcheck.trace.graph import Untraceable
 
@@ -38,7 +39,7 @@ def simulate(
     first: int = 0,
     stepsize: Function | float | None = None,
     parameters: Mapping[str, float] | None = None,
-    q0: Array = 0,
+    q0: Array | None = None,
     anchor: Array | None = None,
     checkpoints: int | Sequence[int] | None = None,
     target: Array | None = None,
@@ -46,7 +47,7 @@ def simulate(
     workers: int | None = None,
     executor: Executor | None = None,
     driver: str = "auto",
-    max_hours: float = 24,
+    max_hours: float = limits.MAX_HOURS,
 ) -> Run:
     """Run independent replications of an update, or of an `Algorithm`, on an MDP.
 
@@ -55,7 +56,7 @@ def simulate(
     rng          the seed. Replication i depends on it and on i alone; `first` is the first i
     stepsize     a number, or a function of k and gamma; by default 1/(1 + (1 − γ)k)
     parameters   values for the update's own parameters
-    q0, anchor   the first table, and an anchor to hold fixed: (S, A), or one for each replication
+    q0, anchor   the first table (0), and an anchor to hold fixed: (S, A), or one per replication
     checkpoints  the steps after which `run.curve` has the error, or how many on a log scale
     target       the table that errors are measured from; by default θ*
     progress     called with the steps taken and the steps in all, summed over the replications
@@ -70,6 +71,10 @@ def simulate(
         raise InvalidInput(f"simulate needs a discounted vr.MDP, not {type(mdp).__name__}.")
     if not isinstance(executor, Executor | None):
         raise InvalidInput(f"executor must be a concurrent.futures.Executor, not {executor!r}.")
+    if not (progress is None or callable(progress)):
+        raise InvalidInput(f"progress must be a function of (done, total), not {progress!r}.")
+    if not (isinstance(max_hours, Real) and max_hours > 0):
+        raise InvalidInput(f"max_hours must be a positive number, not {max_hours!r}.")
     mdp = mdp.exact() if driver == "exact" else mdp.floats()
     algorithm = asked.scheduled(update, steps, recenter, stepsize, anchor)
     subject = asked.as_update(algorithm.step, parameters or {})
@@ -81,7 +86,7 @@ def simulate(
         sampler=Sampler(mdp),
         epochs=algorithm.epochs,
         stepsize=StepSizes(algorithm.stepsize, mdp),
-        q0=asked.table("q0", q0, mdp, count),
+        q0=asked.table("q0", 0 if q0 is None else q0, mdp, count),
         anchor=asked.table("anchor", algorithm.anchor, mdp, count),
         checkpoints=asked.marks(checkpoints, sum(epoch.steps for epoch in algorithm.epochs)),
         target=asked.table("target", target, mdp),

@@ -31,7 +31,7 @@ def cluster(address: str | None, timeout: float = 10) -> Iterator[Executor | Non
     try:
         from distributed import Client
     except ImportError:
-        raise InvalidInput("A scheduler needs Dask: pip install 'vrcheck[cluster]'.") from None
+        raise InvalidInput("A scheduler needs Dask: pip install distributed.") from None
     try:
         client = Client(address, timeout=timeout, set_as_default=False)
     except (OSError, ValueError) as error:

@@ -6,10 +6,12 @@ from itertools import pairwise
 import psutil
 
 from vrcheck.errors import InvalidInput
+from vrcheck.mdp.arrays import counted
 from vrcheck.simulate.driver import Engine
 from vrcheck.simulate.request import Request
 
 BATCH = 2**22  # bytes: enough replications that Python's share of the time is small
+MAX_HOURS = 24
 MULTINOMIAL = 6e-8  # rough seconds for each positive entry of P
 
 
@@ -26,7 +28,13 @@ def batches(request: Request, engine: Engine, workers: int, max_hours: float) ->
     workers = min(workers, vectors)
     count = min(vectors, -(-vectors // (most * workers)) * workers)
     _require_room(request, engine, workers, -(-vectors // count) * lanes)
-    _require_time(request, engine, vectors * lanes / workers, max_hours)
+    runs = f"{counted(len(every), 'replication')} of {request.steps:,} steps"
+    require_time(
+        f"{runs} on the {engine.name} driver",
+        _seconds(request, engine) * vectors * lanes / workers,
+        "Ask for less, or give vr.simulate a larger max_hours.",
+        max_hours,
+    )
     ends = (vectors * n // count * lanes for n in range(count + 1))
     return [every[start:stop] for start, stop in pairwise(ends)]
 
@@ -41,7 +49,7 @@ def _require_room(request: Request, engine: Engine, workers: int, batch: int) ->
     if needed > free:
         raise InvalidInput(
             f"This run needs about {needed / 1e9:,.1f} GB of memory, and {free / 1e9:,.1f} GB are "
-            f"free. It keeps {tables} table(s) of {S:,} × {A:,} for each of {R:,} replications. "
+            f"free. It keeps {counted(tables, 'table')} of {S:,} × {A:,} for each replication. "
             "Use fewer workers, or run fewer at a time: first= continues their numbering."
         )
 
@@ -56,15 +64,13 @@ def _free_memory() -> int:
     return int(free)
 
 
-def _require_time(request: Request, engine: Engine, in_turn: float, max_hours: float) -> None:
+def _seconds(request: Request, engine: Engine) -> float:
+    """The rough time of one replication."""
     recentring = len(request.epochs) * len(request.sampler.successors) * MULTINOMIAL
-    seconds = in_turn * (
-        request.steps * engine.seconds + ("T_anchor" in request.tables) * recentring
-    )
-    if seconds > 3600 * max_hours:
-        hours = seconds / 3600
+    return request.steps * engine.seconds + ("T_anchor" in request.tables) * recentring
+
+
+def require_time(what: str, seconds: float, advice: str, max_hours: float = MAX_HOURS) -> None:
+    if (hours := seconds / 3600) > max_hours:
         time = f"{hours / 24:,.0f} days" if hours > 48 else f"{hours:.2g} hours"
-        raise InvalidInput(
-            f"{len(request.replications):,} replication(s) of {request.steps:,} steps would take "
-            f"about {time} on the {engine.name} driver. Ask for less, or raise max_hours."
-        )
+        raise InvalidInput(f"{what} would take about {time}. {advice}")

@@ -12,11 +12,11 @@ import numpy as np
 
 from vrcheck.algorithms.learning import EXACT, Algorithm, Epoch
 from vrcheck.claims import kinds
-from vrcheck.claims.subject import Function, Subject, name_of
+from vrcheck.claims.subject import Function, Subject, name_of, parameters_of
 from vrcheck.errors import InvalidInput
-from vrcheck.mdp.arrays import Array, fraction, fractions, is_exact, numbers, require_finite
+from vrcheck.mdp.arrays import Array, fraction, fractions, is_exact, numbers, require_finite, whole
 from vrcheck.mdp.model import MDP
-from vrcheck.simulate.sampling import Sampler, sample_size, whole
+from vrcheck.simulate.sampling import Sampler, sample_size
 
 ANCHORS = ("anchor", "T_anchor")
 
@@ -107,11 +107,16 @@ def as_update(step: Any, parameters: Mapping[str, Any]) -> Subject:
             f"{step.name} is marked @vr.{step.kind.name}, and simulate runs a @vr.update. "
             "An operator goes into one as @vr.update(operator=...)."
         )
+    if not isinstance(parameters, Mapping):
+        raise InvalidInput(f"parameters must be a dict of names and numbers, not {parameters!r}.")
+    declared = step.declared if isinstance(step, Subject) else parameters_of(step)
     for name, value in parameters.items():
         if not isinstance(value, Real) or not math.isfinite(value):
             raise InvalidInput(f"parameters[{name!r}] must be a finite number, not {value!r}.")
         if name in kinds.update.ranged:
             raise InvalidInput(f"{name!r} is an input, which parameters cannot set.")
+        if name not in declared:
+            raise InvalidInput(f"parameters names {name!r}, which {name_of(step)} does not take.")
     given = {name: (value, value) for name, value in parameters.items()}
     if isinstance(step, Subject):
         return replace(step, ranges={**given, **step.ranges})

@@ -1,9 +1,7 @@
 """The generative model: matrix samples one at a time, and the frequencies in N of them at once."""
 
-import math
 from collections.abc import Iterator
 from fractions import Fraction
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -11,7 +9,7 @@ import numpy as np
 from vrcheck.algorithms.estimators import Empirical
 from vrcheck.algorithms.learning import EXACT
 from vrcheck.errors import InvalidInput
-from vrcheck.mdp.arrays import Array, is_exact, require_finite
+from vrcheck.mdp.arrays import Array, is_exact, require_finite, whole
 from vrcheck.mdp.model import MDP
 from vrcheck.simulate import streams
 
@@ -130,15 +128,6 @@ def sample_size(n: Any) -> int:
             f"Cannot average {size:,} samples: past 1e13 NumPy's multinomial is inexact."
         )
     return size
-
-
-def whole(name: str, n: Any, least: int = 1, most: float = math.inf) -> int:
-    """A count, which may be written 1e6."""
-    if not (isinstance(n, Integral) or (isinstance(n, float) and n.is_integer())) or int(n) < least:
-        raise InvalidInput(f"{name} must be a whole number ≥ {least}, not {n!r}.")
-    if int(n) > most:
-        raise InvalidInput(f"{name} must be at most {most:,}, not {n:,}.")
-    return int(n)
 
 
 def generative(mdp: MDP, rng: Any = None) -> Empirical:

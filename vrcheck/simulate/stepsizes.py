@@ -2,11 +2,12 @@
 
 from contextlib import suppress
 from fractions import Fraction
+from numbers import Real
 
 import numpy as np
 
 from vrcheck.claims import kinds
-from vrcheck.claims.subject import Function
+from vrcheck.claims.subject import Function, Subject, name_of
 from vrcheck.errors import InvalidInput
 from vrcheck.inputs.calling import call
 from vrcheck.inputs.traced import trace_subject
@@ -20,6 +21,14 @@ class StepSizes:
     def __init__(self, rule: Function | float, mdp: MDP) -> None:
         self.rule, self.gamma, self.exact = rule, mdp.gamma, is_exact(mdp.r)
         self.graph: tuple[Node, ...] = ()
+        if not (callable(rule) or isinstance(rule, Real)):
+            raise InvalidInput("stepsize must be one number, or a function of k and gamma.")
+        for name, parameter in rule.declared.items() if isinstance(rule, Subject) else ():
+            if name not in kinds.stepsize.inputs and parameter.default is parameter.empty:
+                raise InvalidInput(
+                    f"{name_of(rule)} needs a value for {name}: pass "
+                    f"stepsize=functools.partial({name_of(rule)}, {name}=...)."
+                )
         if callable(rule):
             subject = kinds.stepsize(rule)
             with suppress(Untraceable):
@@ -29,7 +38,7 @@ class StepSizes:
     def __call__(self, ks: Array) -> Array:
         lams = numbers("stepsize", self._values(ks))
         if lams.shape != ks.shape:
-            raise InvalidInput("stepsize must be one number, or a function that gives one.")
+            raise InvalidInput("stepsize must give one number for each k.")
         finite = np.isfinite(np.asarray(lams, float))
         if not finite.all():
             at = finite.argmin()
@@ -42,6 +51,6 @@ class StepSizes:
                 evaluate(self.graph, {"k": ks, "gamma": self.gamma})[0], ks.shape
             )
         if not callable(self.rule):
-            return np.repeat([self.rule], len(ks), axis=0)
+            return np.repeat([self.rule], len(ks))
         each = map(Fraction, ks.tolist()) if self.exact else ks.tolist()
         return [call(self.rule, {"k": k, "gamma": self.gamma}) for k in each]

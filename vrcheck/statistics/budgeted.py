@@ -12,7 +12,6 @@ import numpy as np
 from vrcheck.algorithms.operators import Operator, Table
 from vrcheck.claims import pulse
 from vrcheck.claims.subject import Subject, parameters_of
-from vrcheck.errors import InvalidInput
 from vrcheck.inputs.calling import call, sampled
 from vrcheck.mdp.model import MDP
 from vrcheck.mdp.solve import solve
@@ -21,7 +20,6 @@ from vrcheck.simulate.sampling import Sampler
 from vrcheck.statistics.experiment import Array, Violation
 
 BATCHES = 16  # into which runs are divided for an executor
-MOST_HOURS = 24
 SMALLEST_BUDGET = 16  # unless the subject's range says otherwise
 
 
@@ -60,14 +58,6 @@ class Trial:
         if np.isnan(value):
             raise Violation(f"its bound is undefined at delta={delta:g}")
         return value
-
-    def require_time(self, runs: int) -> None:
-        hours = runs * self.budget * (3e-6 + 2e-8 * self.mdp.r.size) / 3600
-        if hours > MOST_HOURS:
-            raise InvalidInput(
-                f"{self.subject.name} would take about {hours / 24:,.0f} days for {runs} runs of "
-                f"{self.budget:,} draws. As a @vr.update it would be compiled"
-            )
 
     def outcomes(
         self,

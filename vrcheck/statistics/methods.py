@@ -6,7 +6,7 @@ from bisect import bisect_left
 from collections.abc import Callable, Mapping
 from concurrent.futures import Executor
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import count, pairwise, takewhile
 from typing import Any
 
@@ -21,12 +21,14 @@ from vrcheck.bounds.schedules import Schedule
 from vrcheck.claims import kinds
 from vrcheck.claims.subject import Subject
 from vrcheck.errors import InvalidInput
+from vrcheck.mdp.arrays import whole
 from vrcheck.mdp.model import MDP
 from vrcheck.mdp.solve import solve
 from vrcheck.simulate.api import simulate
+from vrcheck.simulate.limits import MULTINOMIAL, require_time
 from vrcheck.simulate.request import ANCHORS, bound_parameters, marks
 from vrcheck.simulate.run import errors
-from vrcheck.simulate.sampling import generative, whole
+from vrcheck.simulate.sampling import generative, sample_size
 from vrcheck.statistics.budgeted import SMALLEST_BUDGET, Trial
 from vrcheck.statistics.experiment import Array, Violation
 
@@ -60,8 +62,7 @@ class Order:
         schedules.checked(delta=self.delta, eps=1 if self.eps is None else self.eps)
         whole("samples", 1 if self.samples is None else self.samples)
         whole("seed", self.seed, least=0)
-        if whole("replications", self.replications) > MOST_REPLICATIONS:
-            raise InvalidInput(f"replications may be at most {MOST_REPLICATIONS:,}")
+        whole("replications", self.replications, most=MOST_REPLICATIONS)
 
     @cached_property
     def problem(self) -> Problem:
@@ -99,10 +100,23 @@ def measure(method: Method, order: Order) -> Measured:
             f"{method.name} is marked @vr.{method.kind.name}, and on a discounted MDP only a "
             "@vr.update or a @vr.algorithm can be run"
         )
-    measured = (_vrql if set(ANCHORS) & set(method.inputs) else _q_learning)(order, method)
+    measured = (_vrql if _in_epochs(method) else _q_learning)(order, method)
     # The bounds are about the references, and about the Bellman operator's fixed point.
     limit = None if "operator" in method.options else measured.limit
     return replace(measured, limit=limit and replace(limit, name=f"the reference's {limit.name}"))
+
+
+def least_samples(method: Method, order: Order) -> int:
+    """The fewest that it can be given: VRQL needs a whole epoch, and two-phase a whole phase."""
+    if method == "two-phase":
+        p = order.problem
+        vast = (p.r_max or 1) / (1 - p.gamma) ** 2
+        return bound("two-phase", order.mdp, eps=vast, delta=order.delta).samples
+    return _epochs(order, 1).samples if _in_epochs(method) else 1
+
+
+def _in_epochs(method: Method) -> bool:
+    return method == "vrql" if isinstance(method, str) else not {*ANCHORS}.isdisjoint(method.inputs)
 
 
 def _q_learning(order: Order, step: Subject | None = None) -> Measured:
@@ -129,16 +143,9 @@ def _vrql(order: Order, step: Subject | None = None) -> Measured:
 
 def _schedule(order: Order) -> Schedule:
     """VRQL's epochs: those that reach eps, or as many as the samples pay for."""
-    p, default = order.problem, CALIBRATED if order.samples else None
-    c1, c2 = (default if c is None else c for c in (order.c1, order.c2))
-
-    def of(epochs: int) -> Schedule:
-        return schedules.vrql_schedule(
-            p.gamma, p.pairs, order.delta, epochs, c1=c1, c2=c2, strict=False
-        )
-
+    of = partial(_epochs, order)
     if not (samples := order.samples):
-        return of(schedules.epochs_for(p.b0, order.eps))
+        return of(schedules.epochs_for(order.problem.b0, order.eps))
     affordable = list(takewhile(lambda each: each.samples <= samples, map(of, count(1))))
     if not affordable:
         raise InvalidInput(
@@ -146,6 +153,14 @@ def _schedule(order: Order) -> Schedule:
             f"{samples:,}. Give it more samples, or a smaller c1"
         )
     return affordable[-1]
+
+
+def _epochs(order: Order, epochs: int) -> Schedule:
+    p, default = order.problem, CALIBRATED if order.samples else None
+    c1, c2 = (default if c is None else c for c in (order.c1, order.c2))
+    return schedules.vrql_schedule(
+        p.gamma, p.pairs, order.delta, epochs, c1=c1, c2=c2, strict=False
+    )
 
 
 def _two_phase(order: Order) -> Measured:
@@ -183,7 +198,11 @@ def _simulated(algorithm: Algorithm, order: Order, step: Subject | None = None) 
 
 
 def _plug_in(order: Order) -> Measured:
-    sizes = _marks(order.samples or _schedule(order).samples, order.points // 4)
+    sizes = _marks(sample_size(order.samples or _schedule(order).samples), order.points // 4)
+    models = len(sizes) * order.replications
+    # Solving a model takes far longer than drawing it.
+    seconds = models * (1e-4 + 20 * MULTINOMIAL * len(order.mdp.successors().indices))
+    require_time(f"Solving {models:,} sampled MDPs", seconds, "Ask for fewer replications.")
     empirical, q_star = generative(order.mdp, order.seed), solve(order.mdp, tolerance=0)
     found = np.empty((len(sizes), order.replications))
     for done, (i, run) in enumerate(np.ndindex(found.shape), 1):
@@ -222,7 +241,9 @@ def _budgeted(subject: Subject, order: Order) -> Measured:
         most = order.samples or _least_budget(trial, least, order)
         budgets = sorted({min(max(least, n), most) for n in _marks(most, order.points // 4)})
         total, found = sum(budgets) * order.replications, []
-        trial(sum(budgets)).require_time(order.replications)
+        seconds = total * (3e-6 + 2e-8 * order.mdp.r.size)
+        advice = "As a @vr.update it would be compiled."
+        require_time(f"{total:,} draws by {subject.name}", seconds, advice)
         for i, budget in enumerate(budgets):
 
             def report(draws: int, before: int = sum(budgets[:i]) * order.replications) -> None:

@@ -14,6 +14,7 @@ from typing import Any
 
 import numpy as np
 
+from vrcheck.claims.subject import Subject
 from vrcheck.errors import InvalidInput
 from vrcheck.mdp.instances import five_state
 from vrcheck.mdp.model import MDP
@@ -52,6 +53,8 @@ def exponents(
     0.95. Each is run for each number of `samples`. The options are `c1`, `c2`, `parameters`,
     `workers`, `executor` and `progress`.
     """
+    if not isinstance(method, str | Subject):
+        raise InvalidInput("exponents needs a built-in's name, a @vr.update or a @vr.algorithm")
     if not 0 < level < 1:
         raise InvalidInput(f"level={level!r} must lie between 0 and 1")
     trials = list(product(map(five_state, GAMMAS) if mdps is None else mdps, samples))
@@ -67,9 +70,9 @@ def exponents(
         raise InvalidInput(
             "exponents need two or more discounts, and two or more numbers of samples"
         )
-    _, s, t = (
-        median(row, level / 2) for row in np.linalg.pinv(design) @ logarithms(np.array(errors))
-    )
+    # An error that does not fall has slope 0, and no exponent, whatever the fit's rounding says.
+    slopes = (np.linalg.pinv(design) @ logarithms(np.array(errors))).round(12)
+    _, s, t = (median(row, level / 2) for row in slopes)
     return Exponents(_over(Fit(1, 1, 1), s), _over(t, s), level)
 
 
