@@ -96,6 +96,12 @@ def log_of_the_variance(n, var, iota):
 
 
 @bonus
+def divided_by_the_log_of_one(n, iota):
+    """The branch keeps it from being traced, and NumPy divides by zero without raising."""
+    return hoeffding(n, iota) if n > 3 else np.sqrt(iota) / np.log(n)
+
+
+@bonus
 def returns_a_pair(n, iota):
     return np.array([1, 1]) * hoeffding(n, iota)
 
@@ -127,6 +133,7 @@ UNCOVERED = [
     trusts_any_spread,
     bessel_at_one_sample,
     log_of_the_variance,
+    divided_by_the_log_of_one,
     returns_a_pair,
     too_wide_a_range,
     a_third_for_many_samples,

@@ -43,6 +43,14 @@ def infinite_at_first(n, iota):
     return math.inf if n == 1 else hoeffding(n - 1, iota)
 
 
+def infinite_by_where(n, iota):
+    return np.where(n > 1, np.sqrt(iota / 2) / np.sqrt(n - 1), np.inf)
+
+
+def infinite_by_where_untraced(n, iota):
+    return np.where(n > 1, np.sqrt(iota / 2) / np.sqrt(n - 1), np.inf) if n else 1
+
+
 def root_of_a_rounded_zero(n, mean, var, iota):
     return hoeffding(n, iota) + np.sqrt(mean * (1 - mean) - var)
 
@@ -65,6 +73,7 @@ _COVERED = [
     *map(bonus, [hoeffding, empirical_bernstein, mvp_v, equality_at_one_sample, up_to_one]),
     *map(bonus, [through_delta, through_delta_in_numpy, infinite_at_first, root_of_a_rounded_zero]),
     *map(bonus, [beyond_numpys_integers, wrapping_around]),
+    *map(bonus, [infinite_by_where, infinite_by_where_untraced]),
     bonus(scaled, ranges={"c": (0.5, math.inf)}),
     bonus(lambda n, iota: hoeffding(n - 1, iota), ranges={"n": (2, 100)}),
     bonus(lambda n: hoeffding(n, 20), ranges={"iota": (1, 20)}),
@@ -85,6 +94,13 @@ def test_an_invalid_bonus_is_refuted_and_the_witness_replays(subject):
     witness = json.loads(json.dumps(evidence.witness, allow_nan=False))
     assert Coverage(subject).replay(witness).details == evidence.details
     assert Coverage(bonus(hoeffding)).replay(witness).verdict == "tested"
+
+
+@pytest.mark.parametrize("extra", [lambda n: 1 / 2**n, lambda n: sum(range(n)) / n**3])
+def test_a_bonus_whose_cost_grows_with_n_is_searched_up_to_a_smaller_n(extra):
+    evidence = Coverage(bonus(lambda n, iota: hoeffding(n, iota) + extra(n))).run(Settings())
+    assert evidence.verdict == "tested"
+    assert "1 ≤ n ≤ 1000," in evidence.summary
 
 
 def test_the_witness_is_right_by_a_sum_written_out():

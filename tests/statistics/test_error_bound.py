@@ -59,6 +59,14 @@ def test_ranges_parameters_and_the_given_mdp_are_honoured():
     assert "vacuous" in evidence.summary
 
 
+def test_a_given_mdp_outside_the_ranges_is_said_to_be_left_out():
+    subject = algorithm(lambda q0: q0, bound=lambda mdp: 1 / (1 - mdp.gamma))
+    mdp = random_mdp(2, 2, 0.5, rng=0).replace(r=np.full((2, 2), 5.0))
+    evidence = ErrorBound(subject).run(Settings(mdp=mdp))
+    assert evidence.verdict == "tested"
+    assert "not on the given MDP, where r=5 lies outside" in evidence.summary
+
+
 def test_an_algorithm_that_sweeps_its_draws_gets_smaller_budgets():
     budgets = set()
 

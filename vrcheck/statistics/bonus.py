@@ -43,6 +43,22 @@ class Bonus:
                 return node
         return None
 
+    @cached_property
+    def names_infinity(self) -> bool:
+        code = getattr(self.subject.function, "__code__", None)
+        return code is None or not {"inf", math.inf}.isdisjoint(code.co_names + code.co_consts)
+
+    def grows_with_n(self, parameters: Mapping[str, float]) -> bool:
+        """Whether a call's cost may grow with n, as that of 2**n, range(n) and np.ones(n) does.
+
+        On a vast float those fail at once, where on a large integer they would never end.
+        """
+        try:
+            self._quietly({"n": 1e15, "mean": 0.5, "var": 0.25, "iota": 1.0, **parameters})
+        except Exception as error:
+            return isinstance(error, OverflowError | MemoryError) or "as an integer" in str(error)
+        return False
+
     def limits(self, inputs: Mapping[str, Any]) -> Array:
         """mean + bonus at each row of the inputs; nan where the bonus may be undefined."""
         mean = inputs["mean"]
@@ -93,7 +109,7 @@ class Bonus:
             return pulse.watched(self._float)(inputs)
 
     def _float(self, inputs: Mapping[str, Any]) -> float:
-        value = self.subject.function(**{name: inputs[name] for name in self.named})
+        value = self._call(inputs)
         if not isinstance(value, float):
             if np.shape(value) != ():
                 raise Violation(f"it returns shape {np.shape(value)}, not a number")
@@ -101,10 +117,23 @@ class Bonus:
                 raise (_NotReal if isinstance(value, complex) else Violation)(
                     f"it returns {value!r}"
                 )
-        # An infinite bonus covers everything, but from a formula it may be a division by zero.
-        if not -math.inf < value <= math.inf or (value == math.inf and self.formula is not None):
+        if not -math.inf < value <= math.inf or (value == math.inf and self._divides(inputs)):
             raise _NotReal(f"it returns {value}")
         return float(value)
+
+    def _divides(self, inputs: Mapping[str, Any]) -> bool:
+        """An infinite bonus covers everything, unless it comes of a division by zero."""
+        if self.formula is not None:
+            return True  # or may: its exact value decides
+        try:
+            with np.errstate(divide="raise"):
+                self._call(inputs)
+        except FloatingPointError:
+            return not self.names_infinity  # np.where computes the branch that it drops
+        return False
+
+    def _call(self, inputs: Mapping[str, Any]) -> Any:
+        return self.subject.function(**{name: inputs[name] for name in self.named})
 
     def _excused(self, error: Exception, inputs: Mapping[str, Any]) -> bool:
         """Whether overflow, underflow or the rounding of `var` may be all that is wrong."""

@@ -28,6 +28,7 @@ from vrcheck.statistics.few_points import Setting, Shortfall, moments, shortfall
 from vrcheck.statistics.ranges import corners
 
 NEEDS = ("needs", "Pr[mean + bonus < true mean] ≤ exp(−iota)")
+LARGEST_SLOW_N = 1000  # for a bonus whose cost grows with n
 PATIENCE = 32  # if none of so many likeliest outcomes falls short again, floats made the hit
 
 
@@ -37,6 +38,9 @@ class Coverage(Check):
 
     def run(self, settings: Settings) -> Evidence:
         bonus, domain = Bonus(self.subject), domain_of(self.subject)
+        if bonus.grows_with_n(corners(self.subject)[0]):
+            largest = min(domain.n.high, max(LARGEST_SLOW_N, math.ceil(domain.n.low)))
+            domain = replace(domain, n=replace(domain.n, high=largest))
         rng = np.random.default_rng(settings.seed)
         found = promising(bonus.limits, domain, rng, effort_of(settings))
         closest = -math.inf

@@ -23,7 +23,7 @@ from vrcheck.mdp.model import MDP
 from vrcheck.statistics.budgeted import Trial
 from vrcheck.statistics.experiment import Violation, effort_of
 from vrcheck.statistics.tail import Tail
-from vrcheck.statistics.trials import trials
+from vrcheck.statistics.trials import outside, trials
 
 DELTAS = (0.1, 1e-3, 1e-6)
 # Amounts of work, in draws or backups.
@@ -58,7 +58,11 @@ class ErrorBound(Check):
             f"{len(surveyed)} trials, with budgets from {min(budgets)} to {max(budgets)} "
             f"and gamma from {min(gammas):g} to {max(gammas):g}"
         )
-        return replace(evidence, details=(*evidence.details, ("surveyed", covered)))
+        summary = evidence.summary
+        if isinstance(settings.mdp, MDP) and (reason := outside(self.subject, settings.mdp)):
+            summary += f"; not on the given MDP, where {reason}"
+        details = (*evidence.details, ("surveyed", covered))
+        return replace(evidence, summary=summary, details=details)
 
     def replay(self, saved: Mapping[str, Any]) -> Evidence:
         try:

@@ -25,18 +25,16 @@ LARGEST_REWARD = 1e6  # where an infinite range is cut
 
 def trials(subject: Subject, settings: Settings) -> Iterator[list[Trial]]:
     """A list for each budget, smallest first: the given MDP, then the rest in a random order."""
-    rewards = range_of(subject, "r", Range(-1, 1)).cut(LARGEST_REWARD)
-    discounts = range_of(subject, "gamma", Range(0, 1), least=0)
+    ranges = _ranges(subject)
+    rewards, discounts = ranges["r"].cut(LARGEST_REWARD), ranges["gamma"]
     ends = (discounts.low, min(discounts.high, max(GAMMAS[-1], discounts.low)))
     gammas = sorted(float(x) for x in {*GAMMAS, *ends} if x in discounts and x < 1)
     if not gammas:
         raise InvalidInput(f"{subject.name}: ranges['gamma'] holds no discount below 1")
     mdps = [each for gamma in gammas for each in _mdps(gamma, rewards).items()]
     choices, first = list(product(mdps, corners(subject))), []
-    if isinstance(settings.mdp, MDP):
-        given = settings.mdp.floats()
-        if given.gamma in discounts and given.r.min() in rewards and given.r.max() in rewards:
-            first = [(("the given MDP", given), corners(subject)[0])]
+    if isinstance(settings.mdp, MDP) and not outside(subject, settings.mdp):
+        first = [(("the given MDP", settings.mdp.floats()), corners(subject)[0])]
 
     budgets = range_of(subject, "budget", Range(SMALLEST_BUDGET, math.inf, whole=True), least=1)
     largest = LARGEST_BUDGET if budgets.high == math.inf else LARGEST_GIVEN_BUDGET
@@ -45,6 +43,23 @@ def trials(subject: Subject, settings: Settings) -> Iterator[list[Trial]]:
     for budget in np.unique(replace(budgets, high=high).at(np.linspace(0, 1, 4))).tolist():
         chosen = first + [choices[i] for i in rng.permutation(len(choices))]
         yield [Trial(subject, mdp, budget, values, name) for (name, mdp), values in chosen]
+
+
+def outside(subject: Subject, mdp: MDP) -> str | None:
+    """Why the subject claims nothing of this MDP, if it does not."""
+    values = {"r": (mdp.r.min(), mdp.r.max()), "gamma": (mdp.gamma,)}
+    for name, allowed in _ranges(subject).items():
+        for x in map(float, values[name]):
+            if x not in allowed:
+                return f"{name}={x:g} lies outside ranges[{name!r}]={allowed.low, allowed.high}"
+    return None
+
+
+def _ranges(subject: Subject) -> dict[str, Range]:
+    return {
+        "r": range_of(subject, "r", Range(-1, 1)),
+        "gamma": range_of(subject, "gamma", Range(0, 1), least=0),
+    }
 
 
 def _mdps(gamma: float, rewards: Range) -> dict[str, MDP]:
