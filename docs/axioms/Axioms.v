@@ -170,6 +170,9 @@ Proof.
   - simpl. assert (f j <= total f m) by auto. assert (0 <= f (S m)) by auto. lra.
 Qed.
 
+Theorem sum_term w n j : (j <= n)%nat -> nowhere_negative w n -> w j <= total w n.
+Proof. intros J W. apply term_below_total; eauto using weight. Qed.
+
 Theorem log_sum_term w f n j : (j <= n)%nat -> nowhere_negative w n -> 0 < w j ->
   ln (w j) + f j <= ln (total (fun i => w i * exp (f i)) n).
 Proof.

@@ -106,6 +106,7 @@ def random_term(rng):
     x, y, p = leaf("real", "x", i), leaf("real", "y", i), leaf("chance", "p", i)
     c, n, t = leaf("real", "c"), leaf("integer", "n"), leaf("positive", "t")
     pieces = [x, y, p, c, n, t, ONE, x * x, normal.exp(y), normal.same(i, j), normal.step(x)]
+    pieces += [normal.larger(x - c, c - x), normal.total(i, p * t), normal.total(i, p * x * x)]
     pieces += [normal.larger(x, c), normal.maximum(i, y), normal.inverse(c), normal.sqrt(x)]
     pieces += [normal.log(t * 6 + p), normal.log(c), normal.inverse(t + 1), normal.size("S")]
     a, b, d = (pieces[n] for n in rng.integers(len(pieces), size=3))

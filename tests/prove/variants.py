@@ -17,7 +17,6 @@ OUT_OF_REACH = {
     "ties_shared": BELLMAN,
     "entropy_regularised": ["convex"],
     "worst_successor": ["pessimistic"],
-    "max_outside": ["contraction"],
     "soft_stopping": ["contraction", "monotone", "optimistic"],
     "squashed": ["contraction", "monotone"],
 }

@@ -131,6 +131,11 @@ def max_attained(i: Atom, f: Poly) -> Clause:
 
 
 @axiom
+def sum_term(i: Atom, w: Poly, j: Atom) -> Clause:
+    return *negative_somewhere(i, w), le(at(i, w, j), Σ(i, w))
+
+
+@axiom
 def log_sum_term(i: Atom, w: Poly, f: Poly, j: Atom) -> Clause:
     bound = le(log(at(i, w, j)) + at(i, f, j), log(Σ(i, w * exp(f))))
     return *negative_somewhere(i, w), le(at(i, w, j), 0), bound

@@ -83,6 +83,8 @@ def leading(step: Node, point: Mapping[str, Any]) -> Growth:
                 return Growth(apply("power", a.scale, n), n * a.decay, n * a.rate)
             case "power" | "exp" if order(b) == (0, 1):
                 return Growth(1, 0, b.scale * (apply("log", a.scale) if x.op == "power" else 1))
+            case "expm1" if order(a) == (0, 1):
+                return Growth(-1) if value(a.scale, point) < 0 else Growth(1, 0, a.scale)
             case "cast" | "negative" | "absolute":
                 return b
             case "log1p" | "expm1" | "tanh" if order(a) < (0, 0):

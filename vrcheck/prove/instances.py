@@ -9,6 +9,7 @@ from __future__ import annotations
 import copy
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
+from itertools import product
 from typing import NamedTuple
 
 from vrcheck.prove import pointwise, sums
@@ -17,7 +18,7 @@ from vrcheck.prove.normal import argmax, opened
 from vrcheck.prove.parameters import Parameters
 from vrcheck.prove.patterns import Point, entries_of, is_closed, matches, points_of
 from vrcheck.prove.rules import Instance, of_axiom, of_hypothesis, variables_of
-from vrcheck.prove.terms import BINDERS, Atom, Clause, Literal, Monomial, Poly, poly
+from vrcheck.prove.terms import BINDERS, INDICATORS, Atom, Clause, Literal, Monomial, Poly, poly
 
 Wish = tuple[Monomial, bool]  # an unknown, and whether it is an upper bound that is wanted
 
@@ -142,6 +143,10 @@ class Instances:
         for m, upper in list(self.wishes):
             if self.first_time(m, upper):
                 yield from self.bounds(m, upper)
+        sames = dict.fromkeys(x for m, _ in self.wishes for x, _ in m if x.op == "same")
+        for same, (m, upper) in product(sames, list(self.wishes)):
+            if not any(x.op in INDICATORS for x, _ in m) and self.first_time(same, m, upper):
+                yield pointwise.congruence(same, poly(m) if upper else -poly(m))
         yield from sums.bounds(self)
         for row in list(self.rows):
             if self.first_time(row):
@@ -176,6 +181,8 @@ class Instances:
             if x.op == "max" and (upper or either):
                 self.witnesses.add(argmax(*opened(x)))
                 yield of_axiom("max_attained", *opened(x))
+            if x.op == "chance" and upper:
+                yield pointwise.at_most_one(x)
             if x.op == "larger":
                 a, b = x.args
                 yield from (of_axiom("larger_bound", a, b), of_axiom("larger_bound", b, a))

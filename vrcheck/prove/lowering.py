@@ -257,8 +257,8 @@ class Lowering:
 
 def greedy(entry: Poly, place: Place) -> Poly:
     """f(argmax f) is max f."""
-    for i in place:
-        if i and i.op == "argmax" and normal.at(*normal.opened(i), i) == entry:
+    for i in (*place, *(arg for x in entry.atoms for arg in x.args)):
+        if isinstance(i, Atom) and i.op == "argmax" and normal.at(*normal.opened(i), i) == entry:
             return normal.maximum(*normal.opened(i))
     return entry
 

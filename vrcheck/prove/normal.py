@@ -8,6 +8,7 @@ from typing import Any
 
 from vrcheck.prove.terms import (
     BINDERS,
+    INDICATORS,
     ONE,
     ZERO,
     Atom,
@@ -50,7 +51,9 @@ def primitive(x: Poly) -> Poly:
 def step(x: Poly) -> Poly:
     if x.sign == Sign.POSITIVE or (-x).sign:
         return ONE if x.sign == Sign.POSITIVE else ZERO
-    return poly(atom("step", primitive(x)))
+    x = primitive(x)
+    is_truth = list(x.terms.values()) == [1] and all(y.op in INDICATORS for y in x.atoms)
+    return x if is_truth else poly(atom("step", x))
 
 
 def same(i: Atom, j: Atom) -> Poly:

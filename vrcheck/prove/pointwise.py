@@ -7,7 +7,7 @@ from vrcheck.prove.normal import fresh
 from vrcheck.prove.parameters import Parameters
 from vrcheck.prove.patterns import abstracted
 from vrcheck.prove.rules import Instance, of_axiom
-from vrcheck.prove.terms import INDICATORS, ZERO, Atom, Poly, poly
+from vrcheck.prove.terms import INDICATORS, ZERO, Atom, Poly, atom, poly
 
 
 def bounds(parameters: Parameters, row: Poly) -> Iterator[Instance]:
@@ -32,8 +32,15 @@ def by_indicator(row: Poly, x: Atom) -> Iterator[Instance]:
         yield from (of_axiom("zero_product", zero, -parts[1]) for zero in (switch, switch - 1))
     if x.op == "step":
         yield from (of_axiom("step_on", *x.args), of_axiom("step_off", *x.args))
-        return
-    low, high = sorted(x.args, key=lambda i: (i.height, i.op == "free"))
-    i = fresh(high.sort, row)
-    on = abstracted(parts[1] + parts.get(0, ZERO), high, i)
-    yield of_axiom("congruence", i, on, high, low)
+
+
+def congruence(same: Atom, term: Poly) -> Instance:
+    """Where two indices are equal, the term is at most what it is with the simpler of them."""
+    simple, other = sorted(same.args, key=lambda i: (i.height, i.op == "free"))
+    i = fresh(other.sort, term, same)
+    return of_axiom("congruence", i, abstracted(term, other, i), other, simple)
+
+
+def at_most_one(chance: Atom) -> Instance:
+    i = fresh(chance.args[-1].sort, chance)
+    return of_axiom("sum_term", i, poly(atom("chance", *chance.args[:-1], i)), chance.args[-1])

@@ -26,7 +26,7 @@ from vrcheck.trace.symbol import Symbol, apply, lift, symbol
 
 Values = Mapping[str, Any]
 
-WORK = 4_000  # for each comparison that is tried
+WORK = 3_000  # for each comparison that is tried
 
 
 @dataclass(frozen=True)

@@ -73,6 +73,8 @@ class Atom:
             doubtful = [(x, n) for m in body.terms for x, n in m if x.sign < Sign.POSITIVE]
             if len(body.terms) == len(doubtful) == 1 and doubtful[0][0].is_chance_of(variable):
                 return Sign.POSITIVE if body.sign else Sign.ANY
+        if self.op == "larger" and self.args[0] == -self.args[1]:
+            return Sign.NONNEGATIVE
         if self.op in ("sum", "max", "larger", "inverse"):
             return max(arg.sign for arg in self.args if isinstance(arg, Poly))
         return Sign.ANY
