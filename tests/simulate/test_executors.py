@@ -13,7 +13,7 @@ import pytest
 import vrcheck as vr
 from tests.simulate.clusters import local_cluster
 from vrcheck.mdp.instances import five_state
-from vrcheck.simulate.executors import cluster
+from vrcheck.simulate.executors import cluster, spread
 from vrcheck.simulate.run import Diverged
 
 MDP = five_state(0.8)
@@ -77,6 +77,20 @@ def test_a_pool_of_processes_gives_the_same_bits_and_errors(variants):
             vr.simulate(lambda q: 2 * q, MDP, steps=2000, q0=1, executor=pool)
         with pytest.raises(vr.InvalidInput, match="cannot be sent"):
             vr.simulate(lambda q: lock and q, MDP, steps=1, executor=pool, driver="reference")
+
+
+def test_a_worker_unpacks_the_work_once_for_all_its_batches():
+    batches, seen = [range(n, n + 1) for n in range(3)], []
+
+    def work(batch, tick):
+        seen.append(batch)
+        return len(seen)
+
+    with (
+        ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool,
+        spread(work, batches, lambda done: None, 1, 1, pool) as parts,
+    ):
+        assert sorted(count for _, count in parts) == [1, 2, 3]
 
 
 def test_a_cluster_gives_the_same_bits_though_a_worker_is_killed(variants, tmp_path):

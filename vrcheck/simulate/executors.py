@@ -10,7 +10,7 @@ from concurrent.futures import (
     wait,
 )
 from contextlib import ExitStack, closing, contextmanager
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any, TypeVar
 
 from vrcheck.errors import InvalidInput
@@ -116,5 +116,8 @@ def _packed(work: Any) -> bytes:
         raise InvalidInput(f"The run cannot be sent to the executor's workers: {error}") from error
 
 
+_loaded = lru_cache(maxsize=1)(pickle.loads)  # a worker compiles once for all its batches
+
+
 def _unpacked(work: bytes, batch: range) -> Any:
-    return pickle.loads(work)(batch, lambda steps: None)
+    return _loaded(work)(batch, lambda steps: None)
