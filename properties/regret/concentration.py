@@ -9,6 +9,7 @@ import numpy as np
 from hypothesis import strategies as st
 
 from vrcheck.algorithms.bonuses import empirical_variance, mvp_v
+from vrcheck.bounds.regret import SLIDES
 from vrcheck.claims.claim import Claim
 from vrcheck.claims.relation import Relation, at_most, below, equal
 from vrcheck.falsify.number import ends
@@ -17,7 +18,6 @@ from vrcheck.mdp.arrays import Array
 from vrcheck.mdp.episodic import variance
 
 from ..distributions import CHANCES, among, chance_that, frequency, interval, iv, root, straying
-from .instances import SLIDES
 
 Outcomes = Sequence[Sequence[Any]]  # rows of a weight and two values in [0, 1]
 

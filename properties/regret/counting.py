@@ -7,12 +7,12 @@ from typing import Any
 
 from hypothesis import strategies as st
 
+from vrcheck.bounds.regret import SLIDES
 from vrcheck.claims.claim import Claim
 from vrcheck.claims.relation import Relation, at_most
 from vrcheck.falsify.property import forall
 
 from ..distributions import iv, root
-from .instances import SLIDES
 
 Episodes = Sequence[Sequence[int]]  # K rows of H visits, each the number of a state-action pair
 

@@ -9,6 +9,7 @@ from functools import partial
 
 from hypothesis import strategies as st
 
+from vrcheck.bounds.regret import SLIDES
 from vrcheck.claims.claim import Erratum
 from vrcheck.claims.relation import Relation, at_most, equal
 from vrcheck.falsify.property import forall
@@ -23,7 +24,7 @@ from ..distributions import CHANCES
 from ..misprints import ANY_CONSTANT, UNIVERSAL, misprint
 from .concentration import OUTCOMES, Outcomes, columns
 from .counting import Episodes, harmonic_limit, pairs_and_steps
-from .instances import COIN, MISSED_PRIZE, SLIDES, exact_mdps
+from .instances import COIN, MISSED_PRIZE, exact_mdps
 from .variance import at_starts, gap_variances, w_policy
 
 

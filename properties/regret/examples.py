@@ -6,6 +6,7 @@ from fractions import Fraction
 import numpy as np
 from hypothesis import strategies as st
 
+from vrcheck.bounds.regret import SLIDES
 from vrcheck.claims.claim import Claim
 from vrcheck.claims.relation import Relation, below, equal
 from vrcheck.falsify.property import forall
@@ -20,7 +21,7 @@ from vrcheck.mdp.variances import (
     variances,
 )
 
-from .instances import COIN, ONE_TOSS, SLIDES, UNIFORM
+from .instances import COIN, ONE_TOSS, UNIFORM
 
 
 def shares(most: Fraction) -> st.SearchStrategy[Fraction]:

@@ -12,8 +12,6 @@ from vrcheck.strategies import episodic_mdps
 
 Case = dict[str, Any]
 
-SLIDES = "R. Zhou's slides on arXiv 2301.13446"
-
 COIN = {0: HALF, 1: HALF}  # a reward law
 UNIFORM = [HALF, HALF]  # a row of P
 

@@ -5,6 +5,7 @@ from fractions import Fraction
 
 import numpy as np
 
+from vrcheck.bounds.regret import SLIDES
 from vrcheck.claims.claim import Claim
 from vrcheck.claims.relation import Relation, at_most, equal
 from vrcheck.falsify.property import forall
@@ -23,7 +24,7 @@ from vrcheck.mdp.episodic_values import (
 from vrcheck.strategies import episodic_policies, episodic_tables
 
 from ..distributions import mean_of
-from .instances import PLAYED, SLIDES, UNEVEN, UNPLAYED, exact_mdps
+from .instances import PLAYED, UNEVEN, UNPLAYED, exact_mdps
 from .trajectories import law_of_total
 
 # V* = 1, yet a trajectory may pay 2.

@@ -12,6 +12,7 @@ from functools import partial
 
 import numpy as np
 
+from vrcheck.bounds.regret import SLIDES
 from vrcheck.claims.claim import Claim
 from vrcheck.claims.relation import Relation, at_most, equal
 from vrcheck.falsify.property import forall
@@ -31,7 +32,7 @@ from vrcheck.mdp.variances import (
 from vrcheck.strategies import episodic_policies, episodic_shapes
 
 from ..distributions import chance_that, interval, mean_of, variance_of
-from .instances import COIN, GAMBLING, PLAYED, SLIDES, UNPLAYED, exact_mdps
+from .instances import COIN, GAMBLING, PLAYED, UNPLAYED, exact_mdps
 from .trajectories import law_of_total
 
 BOUNDED = exact_mdps(totally_bounded=True)

@@ -82,7 +82,7 @@ def mutants(path, copy):
         for attribute, wrong in changes(node):
             right, before = getattr(node, attribute), ast.unparse(node)
             setattr(node, attribute, wrong)
-            change = f"{before} → {ast.unparse(node)}"
+            change = f"column {node.col_offset + 1}, {before} → {ast.unparse(node)}"
             yield Mutant(path, node.lineno, function, change, ast.unparse(tree))
             setattr(node, attribute, right)
 

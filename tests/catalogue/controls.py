@@ -6,7 +6,6 @@ A control is (module, name, broken). `broken` takes the sound value and returns 
 from dataclasses import replace
 from fractions import Fraction
 
-import numpy as np
 from vrcheck.properties.distributions import root
 
 from vrcheck.mdp.variances import naive_policy_variance
@@ -232,9 +231,7 @@ CONTROLS = {
         "bellman": [
             (VALUES, "policy_values", lambda sound: lambda mdp, policy: sound(mdp, 0 * policy))
         ],
-        "tbr_decide": [
-            (VALUES, "largest_total", by(lambda mdp: np.stack([mdp.r.max(axis=2).sum(axis=0)])))
-        ],
+        "tbr_decide": [(VALUES, "largest_total", lambda sound: lambda mdp: sound(mdp, mdp.r))],
         "decomposition": [(VALUES, "action_values", by(lambda mdp, values: mdp.r))],
     },
     "regret.variance": {
