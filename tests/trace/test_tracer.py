@@ -198,6 +198,7 @@ def imports(q, mdp):
     return q + os.getpid()
 
 
+MARKED = vr.law(scaled)
 SEEN = []
 RNG = np.random.default_rng(0)
 REFUSED = [
@@ -230,6 +231,9 @@ REFUSED = [
     lambda q, mdp: q + len(f"{mdp.gamma}"),
     lambda q, mdp: q + len("%s" % mdp.gamma),  # noqa: UP031
     lambda q, mdp: q + (np.max == np.amax),
+    lambda q, mdp: q + (mdp.r.max == mdp.r.max),
+    lambda q, mdp: q + (scaled == MARKED),
+    lambda q, mdp, third=Fraction(1, 3): q if third + 1e-30 > third else -q,
     lambda q, mdp: q + ([mdp.gamma] == [mdp.gamma]),
     lambda q, mdp: q + (q.shape == (3, 3)),
     lambda q, mdp: q if len(q) < 1000 else -q,

@@ -147,6 +147,10 @@ def parameters_of(function: Function) -> dict[str, inspect.Parameter]:
     return {p.name: p for p in every if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)}
 
 
+def is_whole(parameter: inspect.Parameter) -> bool:
+    return parameter.annotation in (int, "int")
+
+
 def is_range(ends: Any) -> bool:
     pair = isinstance(ends, Sequence) and len(ends) == 2 and all(isinstance(x, Real) for x in ends)
     return pair and ends[0] <= ends[1] and ends[0] < math.inf and ends[1] > -math.inf

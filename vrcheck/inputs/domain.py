@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from vrcheck.claims.law import Law
-from vrcheck.claims.subject import Ranges, Subject
+from vrcheck.claims.subject import Ranges, Subject, is_whole
 from vrcheck.trace.graph import KERNEL, TABLE, Axes
 
 
@@ -77,7 +77,7 @@ def subject_domain(subject: Subject | None) -> Domain:
         **subject.ranges,
     }.items():
         if name in subject.parameters:
-            whole = subject.declared[name].annotation in (int, "int")
+            whole = is_whole(subject.declared[name])
             domain[key(name)] = Input(dtype="int" if whole else "real").within(low, high)
             continue
         for each in (*TABLES, *subject.state) if name == "q" else (name,):
@@ -97,7 +97,7 @@ def domain_of(law: Law, subject: Subject | None) -> Domain:
     domain = subject_domain(subject) | dict.fromkeys(law.tables, Input(TABLE))
     for name, (low, high) in law.ranges.items():
         if name not in domain:
-            whole = name in law.signature and law.signature[name].annotation in (int, "int")
+            whole = name in law.signature and is_whole(law.signature[name])
             domain[name] = Input(dtype="int" if whole else "real")
         for each in TABLES if name == "q" else (name,):
             old = domain[each]

@@ -8,7 +8,7 @@ from itertools import islice, product
 
 import numpy as np
 
-from vrcheck.claims.subject import Subject
+from vrcheck.claims.subject import Subject, is_whole
 from vrcheck.errors import InvalidInput
 from vrcheck.statistics.experiment import Array
 
@@ -52,7 +52,7 @@ def range_of(subject: Subject, name: str, default: Range, least: float = -math.i
 
 def parameter_ranges(subject: Subject) -> dict[str, Range]:
     def one(name: str) -> Range:
-        whole = subject.declared[name].annotation in (int, "int")
+        whole = is_whole(subject.declared[name])
         return range_of(subject, name, Range(-math.inf, math.inf, whole)).cut(LARGEST_PARAMETER)
 
     return {name: one(name) for name in subject.parameters}

@@ -24,7 +24,7 @@ import numpy as np
 from vrcheck.trace.build import constant
 from vrcheck.trace.graph import Untraceable
 from vrcheck.trace.library import substitute
-from vrcheck.trace.symbol import Symbol
+from vrcheck.trace.symbol import Substitute, Symbol
 from vrcheck.trace.wrapper import Wrapper
 
 INSTRUCTIONS = frozenset(
@@ -45,9 +45,11 @@ INSTRUCTIONS = frozenset(
     RAISE_VARARGS RERAISE LOAD_ASSERTION_ERROR LOAD_COMMON_CONSTANT
     """.split()  # noqa: SIM905
 )
-ATTRIBUTES = frozenset(
+ATTRIBUTES = frozenset({"P", "r", "gamma", "shape", "ndim", "size", "T"})
+# These may only be called: a bound method that is compared would tell whose it is.
+METHODS = frozenset(
     {name for name in vars(Symbol) if not name.startswith("_")}
-    | {"P", "r", "gamma", "expected", "following", "replace", "append", "reduce"}
+    | {"expected", "following", "replace", "append", "reduce"}
 )
 # These only word the refusal.
 WORDS = {
@@ -134,9 +136,10 @@ class Rebuilder:
         if isinstance(x, ModuleType):
             return Facade(x, self.admit)
         if isinstance(x, Wrapper) and kind.__call__ is Wrapper.__call__:
-            return self.admit(x.function)
+            return Substitute(self.admit(x.function))
         if kind is partial:
-            return partial(self.admit(x.func), *self.admit(x.args), **self.each(x.keywords))
+            bound = partial(self.admit(x.func), *self.admit(x.args), **self.each(x.keywords))
+            return Substitute(bound)
         if kind is FunctionType and (x.__module__ or "").split(".")[0] not in ("numpy", "scipy"):
             return self.rebuild(x)
         if callable(x) and hasattr(x, "__name__"):
@@ -179,6 +182,10 @@ class Rebuilder:
         return copy
 
 
+def is_call(op: dis.Instruction) -> bool:
+    return op.opname == "LOAD_METHOD" or "NULL|self" in op.argrepr
+
+
 def scan(code: CodeType, resolve: Callable[[dis.Instruction], Any]) -> None:
     """Refuse what is not listed, on every path and in nested functions too."""
     loaded: Any = None  # the outside object that the last instruction loaded
@@ -194,7 +201,7 @@ def scan(code: CodeType, resolve: Callable[[dis.Instruction], Any]) -> None:
                 loaded = loaded if op.opname == "EXTENDED_ARG" else resolve(op)
             elif isinstance(loaded, Facade) and not op.argval.startswith("_"):
                 loaded = getattr(loaded, op.argval)
-            elif op.argval in ATTRIBUTES:
+            elif op.argval in ATTRIBUTES or (op.argval in METHODS and is_call(op)):
                 loaded = None
             else:
                 raise Untraceable(f".{op.argval} is not among the attributes known to be pure")

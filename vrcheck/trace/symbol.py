@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from typing import Any, NoReturn
 
 from vrcheck.trace import build, indexing
-from vrcheck.trace.evaluate import evaluate
 from vrcheck.trace.graph import Axes, Axis, Node, Untraceable, node, walk
 from vrcheck.trace.merged import Merged
+from vrcheck.trace.rounding import rounded
 
 
 @dataclass(frozen=True, eq=False)
@@ -159,17 +159,21 @@ class Symbol:
         return Symbol(build.matmul(self.node, lift(other)))
 
     def __bool__(self) -> bool:
-        x = self.node
+        x = build.truth(self.node)
         if x.op == "equal" and x.args[0] is x.args[1] and x.args[0].op == "size":
             return True
         if all(each.args or each.op == "const" for each in walk([x])) and not x.axes:
-            return bool(evaluate([x], {})[0])
+            found = rounded(x, {})
+            if not found.fragile:  # floats, fractions and the reals then agree
+                return bool(found.value)
         raise Untraceable("Python's `if` depends on a value; use np.where, np.maximum or np.clip")
 
     def __getitem__(self, key: Any) -> Symbol:
         keys = _keys(key)
         result = indexing.read(self.node, keys)
-        if not self.ndim:  # a view of an array, but a copy of a number
+        # Where an array without axes is involved, NumPy may give a view or a copy.
+        parts = key if isinstance(key, tuple) else (key,)
+        if not self.ndim or any(isinstance(k, Symbol) and k._is_array_without_axes for k in parts):
             return Symbol(result, self)
         copied = any(isinstance(k, Node) and k.axes for k in keys)
         number = not result.axes and all(isinstance(k, Node) for k in keys)
@@ -189,6 +193,10 @@ class Symbol:
         self.node = indexing.write(self.node, keys, value)
         if self.keys is not None:
             self.base._write(self.keys, self.node, self)
+
+    @property
+    def _is_array_without_axes(self) -> bool:
+        return not self.ndim and self.base is not None
 
     def _chosen(self, axis: Any) -> list[int]:
         listed = range(self.ndim) if axis is None else axis if isinstance(axis, tuple) else [axis]
