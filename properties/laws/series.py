@@ -25,7 +25,11 @@ UNSETTLED = Evidence(Verdict.UNKNOWN, "no comparison with a p-series or a geomet
 REJECTED = Evidence(Verdict.UNKNOWN, "the saved comparison does not hold of this formula")
 
 
-@procedure(kinds=["stepsize"])
+def endless(subject: Subject) -> bool:
+    return subject_domain(subject)["k"].high == math.inf
+
+
+@procedure(kinds=["stepsize"], applies=endless)
 def robbins_monro(subject: Subject) -> Check:
     """Σλ_k diverges and Σλ_k² converges."""
     return RobbinsMonro(subject)
@@ -63,14 +67,11 @@ class RobbinsMonro(Check):
     def replay(self, saved: Mapping[str, Any]) -> Evidence:
         if "inputs" in saved:
             return holds.replay(Holds(defined, self.subject), saved)
+        schedule, judge = self.schedule(), self.refuted if "point" in saved else self.proved
         try:
-            schedule = self.schedule()
-            verdict = schedule and (self.refuted if "point" in saved else self.proved)(
-                schedule, saved
-            )
-        except (LookupError, TypeError, ValueError):
+            return (schedule and judge(schedule, saved)) or REJECTED
+        except (LookupError, TypeError, ValueError):  # the saved data is damaged
             return REJECTED
-        return verdict or REJECTED
 
     def proved(self, schedule: Schedule, saved: Mapping[str, Any]) -> Evidence | None:
         terms = holds.replay(Holds(defined, self.subject), saved["terms"])
@@ -93,7 +94,6 @@ class RobbinsMonro(Check):
         from vrcheck.prove.series import Schedule
 
         problem, untraced = holds.posed(Holds(defined, self.subject))
-        domain = subject_domain(self.subject)
-        if untraced or not problem.trace or domain["k"].high < math.inf:
+        if untraced or not problem.trace or not endless(self.subject):
             return None
-        return Schedule.of(problem.trace.outputs[0], domain)
+        return Schedule.of(problem.trace.outputs[0], subject_domain(self.subject))

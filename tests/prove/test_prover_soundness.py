@@ -21,12 +21,18 @@ from vrcheck.inputs.traced import trace_subject
 from vrcheck.prove import checker, normal, rules, search
 from vrcheck.prove.axioms import AXIOMS, le
 from vrcheck.prove.lowering import Lowering, anywhere
-from vrcheck.prove.terms import ONE, Atom, Literal, Sign, Unprovable, atom, poly
+from vrcheck.prove.terms import ONE, ZERO, Atom, Literal, Sign, Unprovable, atom, poly
 from vrcheck.trace.evaluate import evaluate
 from vrcheck.trace.graph import Statement, node, walk
+from vrcheck.trace.symbol import apply, symbol
 
 ROOT = Path(__file__).parents[2]
 SHAPES = (1, 1), (2, 3), (3, 2)
+
+
+def holds(clause, inputs, variables):
+    values = [(value(p, inputs, variables), strict) for p, strict in clause]
+    return any(x > 0 if strict else x >= -1e-6 for x, strict in values)
 
 
 def entries(x, inputs):
@@ -67,6 +73,24 @@ def test_a_lowered_mean_equals_the_mean_over_every_draw():
             mean += chance * evaluate([x], {**inputs, "draw0": drawn})[0]
         assert found == pytest.approx(mean, abs=1e-9)
     assert lowered >= 10
+
+
+def random_truth(rng, depth):
+    if depth == 0:
+        x, y = (symbol(name, ("S",)) for name in rng.choice(["x", "y", "z"], 2, replace=False))
+        return [x < y, x <= y, x == y, x.argmax() == y.argmin(), (x < y).any()][rng.integers(5)]
+    a, b = (random_truth(rng, rng.integers(depth)) for _ in range(2))
+    return apply("logical_not", a) if rng.random() < 0.3 else a & b if rng.random() < 0.5 else a | b
+
+
+def test_clauses_hold_exactly_where_their_truth_value_does():
+    rng = np.random.default_rng(0)
+    for _ in range(200):
+        x = random_truth(rng, 3).node
+        place, inputs = anywhere(x), random_inputs([x], rng, 2, 1)
+        clauses = Lowering(Statement((), (x,))).clauses(x, place)
+        truths = [holds(clause, inputs, dict.fromkeys(place, 0)) for clause in clauses]
+        assert all(truths) == evaluate([x], inputs)[0].flat[0]
 
 
 def test_a_mean_does_not_capture_the_draw_at_which_it_is_read():
@@ -132,11 +156,8 @@ def fails_somewhere(axiom):
             clause = axiom(*args)
         except Unprovable:
             continue
-        for _ in range(3):
-            world = random_world(rng)
-            values = [(value(p, *world), strict) for p, strict in clause]
-            if not any(x > 0 if strict else x >= -1e-6 for x, strict in values):
-                return True
+        if not all(holds(clause, *random_world(rng)) for _ in range(3)):
+            return True
     return False
 
 
@@ -179,8 +200,11 @@ def test_the_rules_refuse_what_does_not_follow():
     assumed = rules.assume(Literal(x))
     assert not rules.combine((x * x, [rules.assume(Literal(x, True))])).literal.strict
     assert not rules.combine((ONE, [assumed]), (ONE, [rules.assume(Literal(-x))])).absurd
+    assert not rules.combine((ONE, [assumed, rules.assume(Literal(x, True))])).literal.strict
     order, false = rules.of_axiom("order", x), rules.assume(le(1, 0))
     assert rules.resolve(order, [false, false]).assumed == {le(1, 0)}
+    beside = rules.combine((ONE, [false]), (ZERO, [rules.assume(order.clause[0])]))
+    assert order.clause[0] in rules.resolve(order, [false, beside]).assumed
     for wrong in (
         lambda: rules.combine((x, [assumed])),
         lambda: rules.combine((-ONE, [assumed])),

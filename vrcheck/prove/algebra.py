@@ -1,10 +1,11 @@
 """Polynomial algebra for the search: coefficients, division and factors."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
 from functools import lru_cache
 
+from vrcheck.prove.normal import content
 from vrcheck.prove.tactics import Budget
 from vrcheck.prove.terms import (
     BINDERS,
@@ -90,6 +91,12 @@ def grain(p: Poly, x: Atom) -> Fraction:
 
 def power(x: Atom, n: Rational) -> Poly:
     return poly(monomial([(x, n)])) if n else ONE
+
+
+def shrinking(p: Poly, only: Callable[[Atom], bool]) -> Poly:
+    """The positive multiplier that clears p of its common factor, as far as it is in such atoms."""
+    [(m, c)] = content(p)[1]
+    return poly(tuple((x, n) for x, n in m if only(x))) * c
 
 
 def without(m: Monomial, x: Atom) -> Poly:

@@ -52,6 +52,7 @@ class Instances:
         reach: Reach,
     ) -> None:
         self.hypotheses, self.parameters = hypotheses, parameters
+        self.budget = parameters.signs.budget
         self.pool: dict[Instance, int] = {}  # with the round in which each came
         self.waiting: dict[Instance, None] = {}  # those that have not yet asked for anything
         self.wishes: dict[Wish, None] = {}
@@ -76,40 +77,39 @@ class Instances:
     def grow(self, holds: Callable[[Literal], bool]) -> bool:
         """Follow the rows that hold at the present point, and offer more. False if none is left."""
         self.rounds += 1
-        self.parameters.signs.budget.spend(
-            len(self.waiting) + len(self.maxima) * len(self.points) // 8
-        )
-        followed, before = False, len(self.pool)
-        for instance in list(self.waiting):
-            row = next(filter(holds, instance.clause[::-1])).poly
-            answered = [m for m, upper in self.wishes_of(row) if (m, not upper) in self.wishes]
-            if isinstance(instance.source, int) and (
-                own := recursive_tables(self.hypotheses[instance.source])
-            ):
-                answered = [m for m in answered if m[0][0].args[0] in [x.args[0] for x in own]]
-            condition = isinstance(instance.source, str) and row != instance.clause[-1].poly
-            if (answered or condition) and self.first_time(row, self.choosy):
-                self.follow(row, answered if self.choosy else ())
-                followed = True
-                if len(instance.clause) == 1:
-                    del self.waiting[instance]
+        self.budget.spend(len(self.waiting) + len(self.maxima) * len(self.points) // 8)
+        followed = [self.consider(instance, holds) for instance in list(self.waiting)]
+        before = len(self.pool)
         for instance in self.offers():
             self.spend(*(x.poly for x in instance.clause), times=2)
             if instance not in self.pool and not any(map(self.idle, instance.clause)):
                 self.pool[instance], self.waiting[instance] = self.rounds, None
-        if (
-            followed
-            or len(self.pool) > before
-            or self.rounds <= max(self.maxima.values(), default=0) + PATIENCE
-        ):
+        patient = self.rounds <= max(self.maxima.values(), default=0) + PATIENCE
+        if any(followed) or len(self.pool) > before or patient:
             return True
         self.waiting, choosy, self.choosy = dict.fromkeys(self.pool), self.choosy, False
         return choosy and self.reach.wide
 
+    def consider(self, instance: Instance, holds: Callable[[Literal], bool]) -> bool:
+        """Follow the clause's true row if it answers a wish, or excuses an axiom's conclusion."""
+        source, _, clause = instance
+        row = next(filter(holds, reversed(clause))).poly
+        answered = [m for m, upper in self.parameters.slopes(row) if (m, not upper) in self.wishes]
+        if isinstance(source, int) and (tables := recursive_tables(self.hypotheses[source])):
+            names = [x.args[0] for x in tables]  # an equation answers only for its own table
+            answered = [m for m in answered if m[0][0].args[0] in names]
+        excuse = isinstance(source, str) and row != clause[-1].poly
+        if not ((answered or excuse) and self.first_time(row, self.choosy)):
+            return False
+        self.follow(row, answered if self.choosy else ())
+        if len(clause) == 1:
+            del self.waiting[instance]
+        return True
+
     def spend(self, *polys: Poly, times: int = 1) -> None:
         """Work goes with the number of terms, and with the entries that are nested in them."""
         sizes = (len(p.terms) + sum(len(entries_of(x)) for x in p.atoms) // 2 for p in polys)
-        self.parameters.signs.budget.spend(1 + times * sum(sizes) // 2)
+        self.budget.spend(1 + times * sum(sizes) // 2)
 
     def idle(self, literal: Literal) -> bool:
         """Whether it holds whatever the tables are."""
@@ -117,19 +117,12 @@ class Instances:
             return self.parameters.value(literal.poly) > 0
         return literal.evident
 
-    def wishes_of(self, row: Poly) -> list[Wish]:
-        coefficients = self.parameters.linear(row).items()
-        return [(m, self.parameters.value(c) > 0) for m, c in coefficients if m]
-
     def follow(self, row: Poly, answered: Sequence[Monomial]) -> None:
-        wishes = [wish for wish in self.wishes_of(row) if wish[0] not in answered]
+        wishes = [wish for wish in self.parameters.slopes(row) if wish[0] not in answered]
         self.wishes.update(dict.fromkeys(wishes))
         linear = self.parameters.linear(row)
         self.rows[sum((linear[m] * poly(m) for m, _ in wishes), Poly())] = None
-        self.notice(x for m, _ in wishes for x, _ in m)
-
-    def notice(self, atoms: Iterable[Atom]) -> None:
-        for x in within(map(poly, atoms)):
+        for x in within(poly(m) for m, _ in wishes):
             if x.op == "max":
                 self.maxima.setdefault(x, self.rounds)
             self.points.update(dict.fromkeys(points_of(x)))
@@ -143,20 +136,30 @@ class Instances:
         for m, upper in list(self.wishes):
             if self.first_time(m, upper):
                 yield from self.bounds(m, upper)
-        sames = dict.fromkeys(x for m, _ in self.wishes for x, _ in m if x.op == "same")
-        for same, (m, upper) in product(sames, list(self.wishes)):
-            if not any(x.op in INDICATORS for x, _ in m) and self.first_time(same, m, upper):
-                yield pointwise.congruence(same, poly(m) if upper else -poly(m))
+        yield from self.congruences()
         yield from sums.bounds(self)
         for row in list(self.rows):
             if self.first_time(row):
                 yield from pointwise.bounds(self.parameters, row)
-        for index in [
-            i for point in self.points for i in point if i.op == "argmax" and is_closed(i)
-        ]:
-            if index not in self.witnesses and self.first_time(index):  # the code's own argmax
+        yield from self.maximisers()
+        yield from self.entries_of_maxima()
+        yield from self.entries_of_hypotheses()
+
+    def congruences(self) -> Iterator[Instance]:
+        sames = dict.fromkeys(x for m, _ in self.wishes for x, _ in m if x.op == "same")
+        for same, (m, upper) in product(sames, list(self.wishes)):
+            if not any(x.op in INDICATORS for x, _ in m) and self.first_time(same, m, upper):
+                yield pointwise.congruence(same, poly(m) if upper else -poly(m))
+
+    def maximisers(self) -> Iterator[Instance]:
+        """Each argmax that the code itself takes attains its maximum."""
+        found = [i for point in self.points for i in point if i.op == "argmax" and is_closed(i)]
+        for index in found:
+            if index not in self.witnesses and self.first_time(index):
                 yield (attained := of_axiom("max_attained", *opened(index)))
                 self.follow(attained.clause[0].poly, answered=())
+
+    def entries_of_maxima(self) -> Iterator[Instance]:
         for x, met in list(self.maxima.items()):
             variable, body = opened(x)
             found = matches([variable], [body], self.points)
@@ -166,6 +169,8 @@ class Instances:
             for [index] in found:
                 if self.first_time(x, index):
                     yield of_axiom("max_bound", variable, body, index)
+
+    def entries_of_hypotheses(self) -> Iterator[Instance]:
         unfolded = False
         for n, clause in enumerate(self.hypotheses):
             if self.reach.unfoldings or not recursive_tables(clause):

@@ -34,6 +34,7 @@ from vrcheck.prove.terms import (
 )
 
 DEPTH = 5  # of the search for the sign of a weight
+ACCIDENT = "the rows conflict only at this point"
 
 Key = TypeVar("Key")
 Linear = dict[Monomial, Poly]  # the coefficient, in the parameters, of each unknown
@@ -47,11 +48,8 @@ class Parameters:
         self.signs, self.point = signs, signs.samples.innermost(facts)
         self.bounded = set(leaves(*(fact.poly for fact in facts)))
         self.guesses: dict[Literal, None] = {}  # true at the point, but not proved
-        self.has, self.power, self.linear = (
-            cache(self._has),
-            cache(self._power),
-            cache(self._linear),
-        )
+        self.has, self.power = cache(self._has), cache(self._power)
+        self.linear, self.slopes = cache(self._linear), cache(self._slopes)
 
     def _has(self, x: Atom) -> bool:
         """A number that nothing bounds, such as the constant of a shift, stays an unknown."""
@@ -72,7 +70,7 @@ class Parameters:
         sampled = float(self.signs.samples.value(poly(x))[self.point])
         if not math.isfinite(sampled):
             raise Stuck("a parameter has no value")
-        return Fraction(f"{sampled:.5g}")
+        return Fraction(f"{sampled:.12g}")
 
     def value(self, p: Poly) -> Fraction:
         return Fraction(sum(math.prod((self.power(*f) for f in m), start=c) for m, c in p))
@@ -83,6 +81,10 @@ class Parameters:
             unknown = tuple(f for f in m if not self.has(f[0]))
             groups.setdefault(unknown, []).append((tuple(f for f in m if self.has(f[0])), c))
         return {unknown: Poly(terms) for unknown, terms in groups.items()}
+
+    def _slopes(self, p: Poly) -> list[tuple[Monomial, bool]]:
+        """Each unknown, and whether p grows with it at the point."""
+        return [(m, self.value(c) > 0) for m, c in self.linear(p).items() if m]
 
     def holds(self, literal: Literal) -> Theorem:
         """A proof of something true at the point; failing that, it is assumed as a guess."""
@@ -112,13 +114,13 @@ class Parameters:
         if self.value(weights[0]) < 0:
             weights = [-w for w in weights]
         if any(self.value(w) <= 0 for w in weights):
-            raise Stuck("the rows conflict only by accident")
+            raise Stuck(ACCIDENT)
         proved = [
             self.holds(Literal(w, t.literal.strict)) for w, t in zip(weights, rows, strict=True)
         ]
         total = plus(*map(times, proved, rows))
         if not all(map(self.has, total.poly.atoms)) or self.value(total.poly) > 0:
-            raise Stuck("the rows conflict only by accident")
+            raise Stuck(ACCIDENT)
         if self.value(total.poly) == 0 and not total.literal.strict:  # a strict row may weigh 0
             n = max(range(len(rows)), key=lambda n: rows[n].literal.strict)
             proved[n] = self.guess(Literal(weights[n], True))
@@ -127,7 +129,7 @@ class Parameters:
             denial = ~total.literal
             total = plus(total, self.signs.prove(denial, DEPTH) or self.guess(denial))
         if not total.absurd:
-            raise Stuck("the rows conflict only by accident")
+            raise Stuck(ACCIDENT)
         return total
 
     def weights(self, rows: Sequence[Linear]) -> list[Poly]:
@@ -149,7 +151,7 @@ class Parameters:
                         difference(a, other[1], b, chosen[1]),
                     )
         if len(left) != 1:
-            raise Stuck("the rows conflict only by accident")
+            raise Stuck(ACCIDENT)
         return without_common_factor([left[0][1].get(n, ZERO) for n in range(len(rows))])
 
 

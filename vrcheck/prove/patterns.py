@@ -63,6 +63,7 @@ def points_of(x: Atom) -> list[Point]:
     return [x.args[1:]] if x.op in TABLES and len(x.args) > 1 else []
 
 
+@lru_cache(1 << 12)
 def abstracted(term: Any, index: Atom, variable: Atom) -> Any:
     """The term with a variable in place of an index."""
     if isinstance(term, Poly):

@@ -110,7 +110,7 @@ class Samples:
 
     def holds(self, fact: Literal) -> NDArray[np.bool_]:
         value, size = self.measure(fact.poly)
-        return (value > 1e-7 * size if fact.strict else value >= -1e-14 * size) & (size < np.inf)
+        return (value > 1e-11 * size if fact.strict else value >= -1e-14 * size) & (size < np.inf)
 
     def repair(self, fact: Literal, exactly: bool) -> None:
         """Where the fact fails, move one unknown by a secant step to its boundary or past it."""
@@ -127,7 +127,7 @@ class Samples:
         if not fact.strict:
             slack *= self.rng.random(POINTS) < (0 if exactly else 0.7)
         target = root + np.sign(slope) * slack
-        lost = ~(abs(target) < 1e30) | ((target <= 0) & (x.sign == Sign.POSITIVE))
+        lost = ~(abs(target) < 1e120) | ((target <= 0) & (x.sign == Sign.POSITIVE))
         target = np.where(lost, abs(start) * 10 ** self.rng.normal(0, 1, POINTS), target)
         self.move(x, np.where(failing, self.allowed(x, target), start))
 

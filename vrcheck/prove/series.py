@@ -20,7 +20,6 @@ from vrcheck.prove.growth import (
     with_inputs,
 )
 from vrcheck.prove.search import prove
-from vrcheck.trace import formula
 from vrcheck.trace.graph import Node, Statement, walk
 from vrcheck.trace.symbol import Symbol, apply, lift, symbol
 
@@ -83,21 +82,17 @@ class Schedule:
         chosen = self.options(exponent, diverges)[saved["comparison"]]
         if not accepts(self.statement(exponent, diverges, chosen), saved["proof"]):
             return None
-        series = chosen.series
-        shape = (
-            f"exp({text(series.rate)}·k)"
-            if value(series.rate, next(self.points()))
-            else f"k^−({text(series.decay)})"
+        point = next(self.points())
+        _, decay, rate = chosen.series
+        if rate := value(rate, point):
+            shape = f"{math.exp(rate):.9g}^k"
+        elif len({value(decay, x) for x in self.points()}) > 1:
+            shape = "k^−p, p ≤ 1," if diverges else "k^−p, p > 1/2,"
+        else:
+            shape = f"k^{-value(decay, point) + 0:g}".replace("-", "−")
+        return (
+            f"{'λ_k ≥' if diverges else '|λ_k| ≤'} c·{shape} for some c > 0 and k ≥ {chosen.start}"
         )
-        return f"{'λ_k ≥' if diverges else '|λ_k| ≤'} c·{shape} for k ≥ {chosen.start}"
-
-
-def text(x: Any) -> str:
-    return (
-        formula.text(lift(x))
-        if any(y.op == "input" for y in walk([lift(x)]))
-        else f"{value(x, {}):.6g}"
-    )
 
 
 def landmarks(wanted: Input) -> list[Fraction]:

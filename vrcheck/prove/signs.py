@@ -6,7 +6,15 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 
 from vrcheck.prove import moves
-from vrcheck.prove.algebra import coefficients, degree, division, leaves, log_argument, within
+from vrcheck.prove.algebra import (
+    coefficients,
+    degree,
+    division,
+    leaves,
+    log_argument,
+    shrinking,
+    within,
+)
 from vrcheck.prove.axioms import is_whole
 from vrcheck.prove.linear import summed_facts
 from vrcheck.prove.normal import content
@@ -30,11 +38,6 @@ Filter = Callable[[Atom], bool]  # the atoms that may be rewritten
 
 DEPTHS = 1, 2, 3, 5, 8
 SIDE_DEPTH = 4  # for what an equation needs, such as the sign of a denominator
-
-
-def shrinking(p: Poly, only: Filter) -> Poly:
-    [(m, c)] = content(p)[1]
-    return poly(tuple((x, n) for x, n in m if only(x))) * c
 
 
 class Signs:
@@ -97,8 +100,6 @@ class Signs:
 
     def unit(self, instance: Instance) -> Theorem | None:
         """The one literal of a clause that the facts leave possible."""
-        if len(instance.clause) == 1:
-            return resolve(instance, [None])
         denials = [self.prove(~literal, SIDE_DEPTH) for literal in instance.clause]
         if denials.count(None) > 1:
             return None
@@ -110,9 +111,7 @@ class Signs:
         self.budget.spend(2 + len(p.terms))
         if Literal(p, strict).evident:
             return evident(p)
-        if not p.atoms:
-            return None
-        if self.failed.get(Literal(p, strict), -1) >= depth:
+        if not p.atoms or self.failed.get(Literal(p, strict), -1) >= depth:
             return None
         scale, shrink = content(p)
         if scale != ONE:
@@ -227,8 +226,8 @@ class Signs:
         given = sorted(self.given, key=lambda t: len(within([t.poly])) - len(leaves(t.poly)))
         for fact in given:
             self.learn(fact)
-        undecided = [x for x, equation in self.equations.items() if not equation]
-        self.forget(undecided)
+        self.equations = {x: equation for x, equation in self.equations.items() if equation}
+        self.failed.clear()  # what was undecided on the way may be decided now
         for fact in [*self.facts, *self.as_given[len(given) :]]:
             self.learn(fact)
         self.release()
@@ -241,11 +240,6 @@ class Signs:
                 if x.op == "larger" and degree(fact.poly, x) == 1 and weight.sign:
                     for pair in x.args, x.args[::-1]:
                         self.learn(plus(fact, times(by_axiom("larger_bound", *pair), by=weight)))
-
-    def forget(self, undecided: Sequence[Atom]) -> None:
-        self.failed.clear()
-        for x in undecided:
-            del self.equations[x]
 
     def learn(self, fact: Theorem) -> None:
         simple = self.simplified(fact)

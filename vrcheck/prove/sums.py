@@ -7,12 +7,11 @@ from functools import lru_cache
 from itertools import combinations
 from typing import TYPE_CHECKING, Any
 
-from vrcheck.prove.algebra import coefficients, exactly_over, over, without
+from vrcheck.prove.algebra import coefficients, exactly_over, over, shrinking, without
 from vrcheck.prove.normal import argmax, at, exp, free, fresh, log, primitive, same
 from vrcheck.prove.patterns import matches, places
 from vrcheck.prove.rules import Instance, of_axiom
-from vrcheck.prove.signs import shrinking
-from vrcheck.prove.terms import INDICATORS, ONE, Atom, Monomial, Poly, added, atom, poly
+from vrcheck.prove.terms import INDICATORS, ONE, ZERO, Atom, Monomial, Poly, added, atom, poly
 
 if TYPE_CHECKING:
     from vrcheck.prove.instances import Instances
@@ -61,7 +60,7 @@ def mean_bound(instances: Instances, name: str, i: Atom, w: Poly, f: Poly) -> It
 @lru_cache(1 << 10)
 def balance(parameters: Parameters, f: Poly) -> int:
     """The sign of the sum of the coefficients: 0 for a difference of like things."""
-    total = sum(parameters.value(c) for m, c in parameters.linear(f).items())
+    total = sum(parameters.value(c) for c in parameters.linear(f).values())
     return (total > 0) - (total < 0)
 
 
@@ -83,11 +82,10 @@ def joined(parameters: Parameters, row: Poly) -> list[tuple[Weights, Poly]]:
         for m, c in linear.items():  # single entries of the vector go back into the sum
             for x in [x for x, n in m if x.op == "chance" and x.args[:-1] == vector and n == 1]:
                 j, chance = x.args[-1], atom("chance", *vector, i)
-                f = coefficients(body, chance)[1]
+                f = coefficients(body, chance).get(1, ZERO)
                 body += poly(chance) * same(i, j) * (at(i, f, j) - f + c * without(m, x))
-        for w in weights_of(parameters, i, body):
-            f = over(body, *next(iter(w)))
-            found.append(((i, w), f))
+        for w in weights_of(parameters, i, body) if body else ():
+            found.append(((i, w), over(body, *next(iter(w)))))
     return found
 
 
@@ -135,7 +133,7 @@ def log_bounds(instances: Instances) -> Iterator[Instance]:
             sides[upper].append((i, body * growth**-1, log(growth)))
     for i, w, f in sides[True]:
         partners = [g for j, v, g in sides[False] if (j, v) == (i, w) and g != f]
-        for g in [g for g in partners if places(g) == places(f)] or [Poly()]:
+        for g in [g for g in partners if places(g) == places(f)] or [ZERO]:
             yield from mean_bound(instances, "log_mean_bound", i, w * exp(g), f - g)
     for i, w, g in sides[False]:
         if not any((j, v) == (i, w) and places(f) == places(g) for j, v, f in sides[True]):

@@ -4,7 +4,7 @@ A point that meets the rows so far shows which case to take next, and which axio
 """
 
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 
 from vrcheck.prove.instances import Instances
 from vrcheck.prove.parameters import Parameters
@@ -16,9 +16,14 @@ from vrcheck.prove.terms import Literal, Poly, poly, sign_of
 ROUNDS = 24
 
 
+@lru_cache(1 << 12)
+def is_false(literal: Literal) -> bool:
+    return (~literal).evident
+
+
 def unit(instance: Instance) -> Theorem | None:
     """The only literal of a clause that is not false by its form."""
-    refutations = [assume(x) if (~x).evident else None for x in instance.clause]
+    refutations = [assume(x) if is_false(x) else None for x in instance.clause]
     return resolve(instance, refutations) if refutations.count(None) <= 1 else None
 
 
@@ -36,9 +41,7 @@ class Tableau:
         return {m: exact(c) for m, c in values.items() if c}
 
     def holds(self, literal: Literal) -> bool:
-        return (
-            self.simplex.meets(self.form(literal.poly), literal.strict) and not (~literal).evident
-        )
+        return self.simplex.meets(self.form(literal.poly), literal.strict) and not is_false(literal)
 
     def enforce(self, fact: Theorem) -> None:
         row = self.simplex.require(fact.literal, self.form(fact.poly), fact.literal.strict)
