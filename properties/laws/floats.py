@@ -44,7 +44,7 @@ def pure(code: Any) -> Iterator[Relation]:
     yield from code.same(code(code.arguments()), kept, "editing a result changes no later one")
 
     irregular = code.irregular()
-    by_columns = irregular.arguments(each=np.asfortranarray)
+    by_columns = irregular.arguments(np.asfortranarray)
     plain = irregular(irregular.arguments())
     yield from irregular.close(irregular(by_columns), plain, "memory layout changes only rounding")
 
@@ -56,9 +56,10 @@ def numerics(code: Any) -> Iterator[Relation]:
     error, limit = code.error(result)
     yield at_most(error, limit, "the float result is within rounding of the exact one")
 
-    whole = None if code.edits_in_place else code.whole()  # an int64 table cannot take a step
-    if whole is None:
+    if code.edits_in_place:  # an int64 table cannot take a step
         return
-    on_floats = whole.strictly(whole.arguments())
-    on_integers = whole.strictly(whole.arguments(tables=lambda x: x.astype(np.int64)))
-    yield from whole.close(on_integers, on_floats, "int64 tables give what float tables do")
+    for names, whole in code.wholes():
+        on_floats = whole.strictly(whole.arguments())
+        on_integers = whole.strictly(whole.arguments(lambda x: x.astype(np.int64), names))
+        says = f"int64 in place of floats changes nothing, for {', '.join(names)}"
+        yield from whole.close(on_integers, on_floats, says)

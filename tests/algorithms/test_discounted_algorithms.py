@@ -143,3 +143,10 @@ def test_two_phase_vrql_reaches_eps():
     run = vr.simulate(learning.two_phase(*phases), mdp, replications=8)
     assert run.samples == sum(phase.samples for phase in phases)
     assert run.epoch_errors[-1].max() <= 0.05
+
+
+def test_vrql_chains_its_epochs():
+    mdp = five_state(0.75)
+    first = vr.simulate(learning.run_epoch(20, 50), mdp).q
+    both = vr.simulate(operators.variance_reduced_step, mdp, steps=20, recenter=[50, 200])
+    assert (both.epochs[0] == first).all() and (both.q != first).any()

@@ -1,6 +1,6 @@
 """Every subject whose verdict is known: the faults of each kind, and correct code."""
 
-from tests.cases import known_answers, papers, rewritings, variants
+from tests.cases import authors, known_answers, papers, rewritings, variants
 from tests.checking import subjects_in
 from tests.faults import (
     bonuses,
@@ -8,6 +8,7 @@ from tests.faults import (
     learners,
     mutants,
     operators,
+    shortcuts,
     slips,
     solvers,
     stepsizes,
@@ -22,8 +23,8 @@ ONE_STEP_FAULTS = [
     *(getattr(known_answers, fault) for fault in known_answers.FAULTS),
     *subjects_in(operators, updates, transitions, stepsizes, solvers),
     *mutants.MUTANTS,
-    *(x for x in subjects_in(slips) if x not in UNSETTLED),
+    *(x for x in subjects_in(slips, shortcuts) if x not in UNSETTLED),
 ]
 FAULTS = [*ONE_STEP_FAULTS, *bonuses.UNCOVERED, *budgeted.OUT_OF_BOUNDS, *learners.BROKEN]
 REWRITINGS = subjects_in(rewritings)
-CORRECT = [*REWRITINGS, *subjects_in(variants, papers)]
+CORRECT = [*REWRITINGS, *subjects_in(variants, papers, authors)]

@@ -177,6 +177,7 @@ def test_a_fault_that_shows_only_on_the_given_mdp_is_found_there():
         (lambda: vr.operator(lambda q: q, state=["x"]), "no option 'state'"),
         (lambda: vr.operator(lambda q: q, modulus=lambda beta: beta), "'beta'"),
         (lambda: vr.update(lambda q: q, output="mean"), "output='mean'"),
+        (lambda: one(vr.update, lambda q, q2: (q, q2), "monotone", state=["q2"]), "rename"),
         (lambda: vr.solver(lambda mdp: mdp.r), "tolerance"),
         (lambda: one(vr.operator, lambda q: q, "contractoin"), "contraction, monotone"),
         (lambda: one(vr.operator, lambda q: q, vr.law(lambda f, table: None)), "'table'"),

@@ -62,7 +62,16 @@ def edits_through_a_view(q, mdp):
     return q
 
 
+def stacked_then_edited(q, mdp):
+    items = [q, mdp.r]
+    stack = np.array(items)
+    q -= 1
+    items.append(q)
+    return stack.sum(axis=0)
+
+
 COVERED = [
+    stacked_then_edited,
     edits_through_a_view,
     lambda q, mdp: np.einsum("sas->sa", mdp.P) + np.diagonal(mdp.P, axis1=0, axis2=2).T,
     lambda q, mdp: np.einsum("...t,t->...", mdp.P, q[:, 0]) + np.einsum("...,...", q, q[0]),
@@ -247,6 +256,8 @@ REFUSED = [
     lambda q, mdp: q + q.max(axis=1, keepdims=True).squeeze()[:, None],
     lambda q, mdp: q.astype(np.float32),
     lambda q, mdp: q.astype(int),
+    lambda q, mdp: np.fabs(q > 0),
+    lambda q, mdp: q + np.empty(q.shape) - np.empty(q.shape),
     lambda q, mdp: np.add(q, 1, q),
     lambda q, mdp: q.max(),
 ]

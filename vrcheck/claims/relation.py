@@ -15,9 +15,6 @@ class Relation:
     says: str = ""  # the relation in words, where a law has several
 
 
-Relations = Relation | Iterable[Relation]
-
-
 def at_most(left: Any, right: Any, says: str = "") -> Relation:
     return Relation("≤", left, right, says)
 

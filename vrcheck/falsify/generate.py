@@ -36,7 +36,7 @@ class Generator(Values):
 
     def further(self, effort: float) -> Iterator[Case]:
         """More of the cheap cases, for a law that no proof has settled."""
-        for name in "tiny", "small":
+        for name in "tiny", "small", "medium":
             first = math.ceil(COUNTS[name] * effort)
             yield from (self.numbered(name, n) for n in range(first, FURTHER * first))
 
@@ -103,7 +103,7 @@ class Generator(Values):
         return case
 
     def relate(self, case: Case, fixed: bool) -> None:
-        """Tables are seldom independent in a real run: they near θ*, and T_anchor is T(anchor)."""
+        """In a real run tables near θ*, λ follows k, and T_anchor is T(anchor)."""
 
         def fit(name: str, x: Any) -> None:
             wanted = self.domain[name]
@@ -116,6 +116,11 @@ class Generator(Values):
             fit(
                 "r", (case["q"] if self.one_in(2) else self.near(case["q"])) - discounted(case["q"])
             )
+        if self.one_in(6):
+            k = case["k"]
+            lam = self.pick((1 / k, 1 / (1 + (1 - case["gamma"]) * k), 1 / (k + 1), k**-0.5))
+            lam *= self.pick((1, 1 - 10 ** self.rng.uniform(-9, -2)))
+            case["lam"] = lam if all(self.domain["lam"].conditions(lam)) else case["lam"]
         if self.one_in(3):
             fit("T_anchor", case["r"] + discounted(case["anchor"]))
         fit("q_above", case["q"] + abs(case["q_above"] - case["q"]))

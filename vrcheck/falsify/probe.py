@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import pickle
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -59,16 +59,14 @@ class Probe:
             self.world.strained = False
             raise Broken(str(broken)) from None
 
-    def arguments(
-        self, tables: Change | None = None, each: Change | None = None, **given: Any
-    ) -> Arguments:
-        """Fresh inputs. `tables` changes those that hold values, and `each` every array."""
-        made = self.world.arguments(self.world.inputs, given)
-        for name, x in made.items():
-            if isinstance(x, np.ndarray):
-                made[name] = (each or (tables if name != "next_state" else None) or np.asarray)(x)
-            elif isinstance(x, MDP) and each:
-                made[name] = x.replace(P=each(x.P), r=each(x.r))
+    def arguments(self, change: Change = np.asarray, names: Sequence[str] = ()) -> Arguments:
+        """Fresh inputs, with every array changed, or the named ones."""
+        made = self.world.arguments(self.world.inputs)
+        for name in names or list(made):
+            if isinstance(x := made[name], np.ndarray):
+                made[name] = change(x)
+            elif isinstance(x, MDP):
+                made[name] = x.replace(P=change(x.P), r=change(x.r))
         return made
 
     def written_over(self, old: Arguments) -> Arguments:
@@ -119,12 +117,12 @@ class Probe:
         # So much is left by a residual at rounding level, if f goes a thousandth of T's way.
         return settled, 2**10 * (self.rounding(largest(settled)) + noise / (1 - mdp.gamma))
 
-    def changed(self, change: Change) -> Probe:
-        """The same subject, on a case whose tables have been changed."""
+    def changed(self, change: Change, names: Sequence[str] = ()) -> Probe:
+        """The same subject, on a case whose tables, or the named ones, have been changed."""
         case, domain = self.world.case, self.world.domain
         made = {
             name: np.clip(change(case[name]), domain[name].low, domain[name].high)
-            for name in case.tables(domain)
+            for name in names or case.tables(domain)
             if name != "c"
         }
         return self.but(made)
@@ -145,6 +143,9 @@ class Probe:
         for name, x in self.others.items():
             if not np.array_equal(x, self.world.case[name]):
                 yield name, self.but({name: x})
+        if "k" in self.others:  # the next step of a run, as far as k shows
+            moved = {"k", *self.world.case.tables(self.world.domain)}
+            yield "the tables", self.but({n: x for n, x in self.others.items() if n in moved})
         if "q" in self.others:  # and one that a cache may take for the same
             q = self.world.case["q"]
             yield "q", self.but({"q": q + (self.others["q"] - q) * 2**-32})
@@ -164,16 +165,18 @@ class Probe:
         rng = np.random.default_rng(0)
         return self.changed(lambda x: x + rng.uniform(-0.1, 0.1, x.shape) * (largest(x) or 1))
 
-    def whole(self) -> Probe | None:
-        """On whole numbers, if the ranges allow."""
+    def wholes(self) -> Iterator[tuple[list[str], Probe]]:
+        """Cases in which all of the subject's tables are whole numbers, or just one is."""
 
         def rounded_off(x: Any) -> Any:
             size = largest(x)
             return np.rint(x if size == 0 or 1 <= size < WHOLE else x / size * min(size + 3, WHOLE))
 
-        made = self.changed(rounded_off)
-        tables = [x for x in made.arguments().values() if isinstance(x, np.ndarray)]
-        return made if all((x == np.rint(x)).all() for x in tables) else None
+        tables = [n for n in self.world.case.tables(self.world.domain) if n in self.world.inputs]
+        for names in [tables] * bool(tables) + [[name] for name in tables if len(tables) > 1]:
+            made = self.changed(rounded_off, names)
+            if not any((made.world.case[name] % 1).any() for name in names):  # as a range may
+                yield names, made
 
     def error(self, result: Table) -> tuple[Any, float]:
         """The distance from the exact value (0 if it is surely small), and its limit."""

@@ -69,7 +69,7 @@ class Values:
     def pattern(self, shape: Shape) -> Any:
         """Entries of the order of 1."""
         x = self.rng.standard_normal(shape)
-        match int(self.rng.random() * 16):
+        match int(self.rng.random() * 18):
             case 0 | 1 | 2:  # ties and zeros
                 return np.rint(1.5 * x)
             case 3:
@@ -88,6 +88,8 @@ class Values:
                 return np.sort(x, axis=None).reshape(shape)
             case 10 | 11:  # a single goal or pitfall
                 return self.pick((2.0, 2.0, -2.0)) * (x == x.max())
+            case 12 | 13:  # one action at one extreme, and the others at the other
+                return self.pick((2.0, -2.0)) * np.where(x == x.max(axis=1, keepdims=True), 1, -1)
         return x
 
     def near(self, table: Any) -> Any:
@@ -97,13 +99,17 @@ class Values:
             self.rng.uniform(-12, -3) if self.one_in(3) else self.rng.uniform(-2, 0)
         )
         x = self.rng.standard_normal(table.shape)
-        match int(self.rng.random() * 7):
+        match int(self.rng.random() * 9):
             case 0:
                 return table.copy()
             case 1:
                 return table + step * (x == x.max())
             case 2:
                 return table + step * (x > 0)
+            case 4:  # one state is quite different
+                return np.where((x == x.max()).any(axis=1, keepdims=True), reach * x, table)
+            case 5:  # one of the worst entries moves
+                return table + step * (x == np.where(table == table.min(), x, -np.inf).max())
             case 3:  # the best actions move one way and the others the other
                 return table + step * np.where(table == table.max(axis=1, keepdims=True), 1, -1)
         return table + step * np.sign(x)

@@ -8,6 +8,7 @@ from typing import Any
 
 from vrcheck.claims.law import Law
 from vrcheck.claims.subject import Ranges, Subject, is_whole
+from vrcheck.errors import InvalidInput
 from vrcheck.trace.graph import KERNEL, TABLE, Axes
 
 
@@ -71,6 +72,9 @@ def subject_domain(subject: Subject | None) -> Domain:
     """Where the subject may be called."""
     if subject is None:
         return dict(STANDARD)
+    for name in subject.state:
+        if name in ("S", "A", *STANDARD):
+            raise InvalidInput(f"{subject.name}: the laws use the name {name!r}; rename that table")
     domain = STANDARD | dict.fromkeys(subject.state, Input(TABLE))
     for name, (low, high) in {
         **DEFAULT_RANGES.get(subject.kind.name, {}),
@@ -94,7 +98,11 @@ def subject_domain(subject: Subject | None) -> Domain:
 
 def domain_of(law: Law, subject: Subject | None) -> Domain:
     """A law's ranges narrow the subject's, or bring in numbers of its own."""
-    domain = subject_domain(subject) | dict.fromkeys(law.tables, Input(TABLE))
+    domain = subject_domain(subject)
+    for name in law.tables:
+        if subject and name in (*subject.state, *subject.parameters):
+            raise InvalidInput(f"{subject.name} and the law {law.name} both name {name!r}")
+        domain[name] = Input(TABLE)
     for name, (low, high) in law.ranges.items():
         if name not in domain:
             whole = name in law.signature and is_whole(law.signature[name])

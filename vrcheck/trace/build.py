@@ -89,7 +89,8 @@ def pointwise(op: str, *xs: Node) -> Node:
             picks = [number(x) for x in picks]
         dtype = "real" if picks[1].dtype == "real" else picks[0].dtype
         return node(op, truth(test), *picks, axes=axes, dtype=dtype)
-    if dtypes == {"bool"} and op != "divide":  # NumPy's True + True is True, and Python's is 2
+    # NumPy's True + True is True where Python's is 2, and its powers of them are 8 bits wide.
+    if (dtypes == {"bool"} and op != "divide") or (op == "power" and "bool" in dtypes):
         raise Untraceable(f"{op} of truth values; convert them first, with .astype(float)")
     whole = "real" not in dtypes
     if op == "power" and whole and not (xs[1].op == "const" and xs[1].value >= 0):

@@ -6,7 +6,6 @@ import builtins
 import math
 import sys
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import cache, partial
 from functools import reduce as fold
 from typing import Any
@@ -23,14 +22,11 @@ Function = Callable[..., Any]
 UNSET = "what np.empty held"  # an input that no trace may be left with
 
 
-@dataclass(frozen=True, eq=False)
 class Stack:
     """Arrays side by side along a new axis, which can only be reduced away again."""
 
-    items: Sequence[Any]
-    axis: int = 0
-
-    def __post_init__(self) -> None:
+    def __init__(self, items: Sequence[Any], axis: int = 0) -> None:
+        self.items, self.axis = [Symbol(lift(x)) for x in items], axis  # copies, as NumPy makes
         if len({(x.axes, x.dtype in ("real", "int")) for x in map(lift, self.items)}) != 1:
             raise Untraceable("stacked arrays must be alike")
 
@@ -43,7 +39,7 @@ class Stack:
         rank = len(lift(self.items[0]).axes) + 1
         if rank > 1 and (axis is None or range(rank)[axis] != range(rank)[self.axis]):
             self._refuse()
-        return fold(partial(apply, op), self.items[1:], Symbol(lift(self.items[0])))
+        return fold(partial(apply, op), self.items[1:], Symbol(self.items[0].node))
 
     def sum(self, axis: int | None = None) -> Symbol:
         return self._fold("add", axis)
@@ -199,6 +195,8 @@ def tensordot(x: Symbol, y: Symbol, axes: Any = 2) -> Symbol:
 
 
 def logsumexp(a: Any, axis: Any = None, b: Any = None, keepdims: bool = False) -> Any:
+    if not a.ndim:
+        raise Untraceable("logsumexp of a number")
     if b is None:
         return a._logsumexp(axis, keepdims=keepdims)
     if lift(b).axes:
@@ -267,7 +265,7 @@ NUMPY: dict[str, Function] = {
     "outer": lambda x, y: x.ravel()[:, None] * y.ravel(),
     "moveaxis": moveaxis,
     "tile": tile,
-    "fabs": lambda x: abs(wrap(x).astype("float")),
+    "fabs": lambda x: abs(wrap(x)).astype("float"),
     "greater": lambda x, y: wrap(x) > y,
     "greater_equal": lambda x, y: wrap(x) >= y,
     "not_equal": lambda x, y: wrap(x) != y,
