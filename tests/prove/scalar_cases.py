@@ -90,6 +90,10 @@ TRUE = {
     "max": (1 / Max(k - 1, 1) <= 2 / k, []),
     "pieces": (Piecewise((x, x > 0), (0, True)) >= x, []),
     "equations": (Eq(z * (1 + h * k), x), [Eq(y, lam(k)), Eq(z, x * y)]),
+    "cancellation": (
+        x <= y,
+        [z * (1 - y) <= y, Eq(x, y**2 + z * (1 - y) ** 2), x >= 0, y > 0, y <= 1, z >= 0],
+    ),
     "chain": (x <= 3 * w, [x <= y + z, y <= 2 * z, z <= w]),
     "interval": (x**3 - x + half > 0, [x >= 0, x <= 1]),
     "implication": (Implies(x > 1, x**2 > x), []),

@@ -512,3 +512,19 @@ def decaying(k, rho):
 @vr.stepsize(claims=STEPSIZE)
 def inverse_log(k):
     return 1 / (1 + np.log(k))
+
+
+@vr.operator(claims=["contraction", "monotone"], ranges={"r": UNIT})
+def continuation(q, mdp):
+    return mdp.r + mdp.gamma * (1 - mdp.r) * (mdp.P @ q.max(axis=1))
+
+
+@vr.update(claims=["contraction", "monotone"], state=["squares"], modulus=lambda: 1)
+def adagrad(q, squares, T_hat, lam):
+    error = T_hat(q) - q
+    return q + lam / np.sqrt(1 + abs(squares)) * error, squares + error**2
+
+
+@vr.update(claims=["contraction", "monotone"], state=["visits"], modulus=lambda: 1)
+def counted(q, visits, T_hat):
+    return q + (T_hat(q) - q) / np.maximum(visits, 1), visits + 1

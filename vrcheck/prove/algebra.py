@@ -176,10 +176,10 @@ def bernstein(p: Poly, x: Atom, low: Rational, high: Rational) -> Iterator[Poly]
 @lru_cache(1 << 10)
 def factors(p: Poly) -> tuple[Fraction, list[tuple[Poly, int]]]:
     """A number, and irreducible factors with their multiplicities. No exponent may be negative."""
-    steps = {x: Fraction(1, grain(p, x).denominator) for x in p.atoms}
+    steps = {x: Fraction(1, grain(p, x).denominator) for x in p.ordered().atoms}
     exponents = {tuple(int(dict(m).get(x, 0) / g) for x, g in steps.items()): c for m, c in p}
     if not 2 <= max(map(sum, exponents)) <= HIGHEST:
-        return Fraction(1), [(p, 1)]
+        return Fraction(1), [(p.ordered(), 1)]
     from flint import fmpq, fmpq_mpoly_ctx
 
     ring = fmpq_mpoly_ctx.get(("x", len(steps)), "lex")

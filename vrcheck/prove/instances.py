@@ -36,7 +36,7 @@ class Reach(NamedTuple):
 @lru_cache(1 << 8)
 def recursive_tables(clause: Clause) -> list[Atom]:
     """The entries that it ties to a sum or maximum of other entries of the same table."""
-    atoms = leaves(*(literal.poly for literal in clause))
+    atoms = leaves(*(literal.poly.ordered() for literal in clause))
     inner = {y.args[0] for x in atoms if x.op in BINDERS for y in entries_of(x)}
     return [x for x in atoms if x.op == "real" and x.free and x.args[0] in inner]
 

@@ -220,12 +220,11 @@ def substituted(body: Poly, pairs: Pairs) -> Poly:
     """The body with variables (or draws) replaced, all at once."""
     if any(old.sort != new.sort or old not in old.free for old, new in pairs):
         raise Unprovable("a variable can only be replaced by an index of its sort")
-    if not any(old in body.free for old, _ in pairs):
-        return body
-    return added(
+    terms = (
         math.prod((raised(poly(replaced(x, pairs)), n) for x, n in m), start=poly(c))
         for m, c in body
     )
+    return added(terms).ordered()
 
 
 def raised(x: Poly, n: Rational) -> Poly:

@@ -41,19 +41,21 @@ Linear = dict[Monomial, Poly]  # the coefficient, in the parameters, of each unk
 
 
 class Parameters:
-    def __init__(self, signs: Signs) -> None:
+    def __init__(self, signs: Signs, entries: Sequence[Atom] = ()) -> None:
+        """`entries` of tables count as parameters too."""
         if not signs.samples:
             raise Stuck("no values of the parameters were found")
         facts = [fact.literal for fact in signs.given]
         self.signs, self.point = signs, signs.samples.innermost(facts)
-        self.bounded = set(leaves(*(fact.poly for fact in facts)))
+        self.bounded, self.entries = set(leaves(*(fact.poly for fact in facts))), entries
         self.guesses: dict[Literal, None] = {}  # true at the point, but not proved
         self.has, self.power = cache(self._has), cache(self._power)
         self.linear, self.slopes = cache(self._linear), cache(self._slopes)
 
     def _has(self, x: Atom) -> bool:
         """A number that nothing bounds, such as the constant of a shift, stays an unknown."""
-        return is_scalar(x) and all(y.sign or y in self.bounded for y in leaves(poly(x)))
+        others = [y for y in leaves(poly(x)) if y not in self.entries]
+        return all(is_scalar(y) and (y.sign or y in self.bounded) for y in others)
 
     def _power(self, x: Atom, n: Rational) -> Fraction:
         """Exact wherever the relations between parameters are rational."""

@@ -73,7 +73,7 @@ def abstracted(term: Any, index: Atom, variable: Atom) -> Any:
             )
             for m, c in term
         )
-        return added(parts)
+        return added(parts).ordered()
     if not isinstance(term, Atom) or term is index:
         return variable if term is index else term
     args = opened(term, variable, index) if term.op in BINDERS else term.args

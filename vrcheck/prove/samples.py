@@ -14,6 +14,7 @@ Values = NDArray[np.float64]
 
 POINTS, SWEEPS = 96, 30
 TOLERANCE = 1e-9  # relative to the sizes of the terms
+RESIDUE = 1e-12  # what rounding may leave of 0
 
 FUNCTIONS: Mapping[str, Callable[..., Values]] = {
     "step": lambda x: np.where(abs(x) < TOLERANCE, np.nan, x > 0),
@@ -49,6 +50,8 @@ class Samples:
                     self.valid &= self.holds(fact)
                 if self.valid.mean() > 0.6:
                     break
+            for fact in facts if self else ():
+                self.valid &= ~self.blurred(fact)
 
     def __bool__(self) -> bool:
         return bool(self.valid.any())
@@ -56,7 +59,7 @@ class Samples:
     def refute(self, literal: Literal) -> bool:
         with np.errstate(all="ignore"):
             value, size = self.measure(literal.poly)
-            fails = value < -TOLERANCE * size
+            fails = value < -TOLERANCE * size - RESIDUE
         if literal.strict and not any(x.op in COMPOUND for x in literal.poly.atoms):
             fails |= value == 0
         return bool((fails & self.valid).any())
@@ -112,6 +115,11 @@ class Samples:
         value, size = self.measure(fact.poly)
         return (value > 1e-11 * size if fact.strict else value >= -1e-14 * size) & (size < np.inf)
 
+    def blurred(self, fact: Literal) -> NDArray[np.bool_]:
+        """Where huge terms cancel, so that the fact may hold by rounding alone."""
+        value, size = self.measure(fact.poly)
+        return (value < TOLERANCE * size) & (size > 1e3 * np.median(size[self.valid]))
+
     def repair(self, fact: Literal, exactly: bool) -> None:
         """Where the fact fails, move one unknown by a secant step to its boundary or past it."""
         failing, unknowns = ~self.holds(fact), leaves(fact.poly)
@@ -123,6 +131,7 @@ class Samples:
         self.move(x, start + stride)
         slope = (self.measure(fact.poly)[0] - before) / stride
         root = start - before / slope
+        root[abs(root) < RESIDUE * abs(start)] = 0
         slack = np.where(root == 0, 1, abs(root)) * 10 ** self.rng.normal(-0.7, 0.9, POINTS)
         if not fact.strict:
             slack *= self.rng.random(POINTS) < (0 if exactly else 0.7)

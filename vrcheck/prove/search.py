@@ -4,11 +4,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from vrcheck.prove.algebra import condition, is_scalar, within
+from vrcheck.prove.algebra import condition, is_scalar, leaves, within
 from vrcheck.prove.certificates import certificate
 from vrcheck.prove.instances import Instances, Reach, recursive_tables
 from vrcheck.prove.lowering import Lowering, anywhere, lowered
 from vrcheck.prove.parameters import Parameters
+from vrcheck.prove.patterns import matches, points_of
+from vrcheck.prove.pointwise import at_most_one
 from vrcheck.prove.rules import (
     Instance,
     Theorem,
@@ -21,7 +23,7 @@ from vrcheck.prove.rules import (
 from vrcheck.prove.signs import Signs
 from vrcheck.prove.tableau import Tableau
 from vrcheck.prove.tactics import Budget, Stuck, against, by_contradiction, last_of, plus
-from vrcheck.prove.terms import Clause, Literal, Poly, Unprovable, poly
+from vrcheck.prove.terms import BINDERS, Atom, Clause, Literal, Poly, Unprovable, poly
 from vrcheck.trace.graph import Statement
 
 WORK = 60_000  # for a whole statement: about two seconds
@@ -43,6 +45,7 @@ class Attempt(NamedTuple):
     denials: Sequence[Theorem]
     leads: Sequence[Poly]  # further terms to bound from above
     reach: Reach
+    entries: Sequence[Atom] = ()  # of tables, to be treated as parameters
 
 
 class Search:
@@ -74,7 +77,7 @@ class Search:
         if not all(map(are_scalar, (goal, *self.hypotheses))):
             for attempt in self.attempts([assume(~literal) for literal in goal]):
                 with suppress(Stuck):
-                    return self.by_tableau(self.signs, attempt, SPLITS)
+                    return self.by_tableau(self.knowing(attempt.entries), attempt, SPLITS)
         raise Unprovable("no proof was found")
 
     def attempts(self, denials: Sequence[Theorem]) -> Iterator[Attempt]:
@@ -83,6 +86,8 @@ class Search:
         hints = [*self.hints, *(-hint for hint in self.hints)]
         if not tables:
             yield from (Attempt(denials, hints, Reach(wide, 0)) for wide in (False, True))
+            if entries := coefficient_entries([denial.poly for denial in denials]):
+                yield Attempt(denials, hints, Reach(True, 0), entries)
             return
         worst = list(map(at_its_worst, denials))
         extremes = [peak(poly(x) * sign) for x in tables for sign in (1, -1)]
@@ -90,11 +95,31 @@ class Search:
             yield from (Attempt(x, (), Reach(wide, unfoldings)) for x in (denials, worst))
         yield Attempt(denials, hints or extremes, Reach(True, 2))
 
+    def knowing(self, entries: Sequence[Atom]) -> Signs:
+        """The facts about the parameters, and the ranges of these entries."""
+        ranges = [at_most_one(x) for x in entries if x.op == "chance"]
+        points = [point for x in entries for point in points_of(x)]
+        for n, clause in enumerate(self.hypotheses):
+            for indices in matches(variables_of(clause), [clause[0].poly], points):
+                instance = of_hypothesis(self.hypotheses, n, *indices)
+                if (
+                    len(clause) == 1
+                    and indices
+                    and {*leaves(instance.clause[0].poly)} <= {*entries}
+                ):
+                    ranges.append(instance)
+        return (
+            Signs([*self.signs.given, *map(last_of, ranges)], self.budget) if ranges else self.signs
+        )
+
     def by_tableau(self, signs: Signs, attempt: Attempt, splits: int) -> Theorem:
         """Where the proof at one point needs a guess, the other case gets a point of its own."""
         if absurd := signs.contradiction():
             return absurd
-        parameters, start = Parameters(signs), [*(t.poly for t in attempt.denials), *attempt.leads]
+        parameters, start = (
+            Parameters(signs, attempt.entries),
+            [*(t.poly for t in attempt.denials), *attempt.leads],
+        )
         instances = Instances(self.hypotheses, parameters, start, attempt.reach)
         try:
             absurd = Tableau(parameters).refutation(attempt.denials, instances)
@@ -109,6 +134,18 @@ class Search:
             other = self.by_tableau(signs.assuming(~guess), attempt, splits - 1)
             absurd = plus(by_contradiction(~guess, absurd), by_contradiction(guess, other))
         return absurd
+
+
+def coefficient_entries(rows: Sequence[Poly]) -> list[Atom]:
+    """The entries that multiply a sum or maximum, as a discount or step size of their own does."""
+    rows = [*rows, *(arg for x in within(rows) if x.op == "larger" for arg in x.args)]
+    products = [m for row in rows for m, _ in row if any(has_binder(x) for x, _ in m)]
+    factors = [poly(x) for m in products for x, _ in m if not has_binder(x)]
+    return [x for x in leaves(*factors) if not is_scalar(x)]
+
+
+def has_binder(x: Atom) -> bool:
+    return any(y.op in BINDERS for y in leaves(poly(x)))
 
 
 def undecided(parameters: Parameters, rows: Sequence[Poly]) -> Instance | None:

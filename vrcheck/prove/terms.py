@@ -178,6 +178,7 @@ class Poly:
         return " + ".join(shown) or "0"
 
     def ordered(self) -> Poly:
+        """What is cached has its terms in this order, so no search depends on an earlier one."""
         return Poly(sorted(self, key=lambda term: [(x.key, n) for x, n in term[0]]))
 
     @property
