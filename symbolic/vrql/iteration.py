@@ -92,7 +92,7 @@ def vi_count(d: Derivation) -> Fact:
     return d.step("the error", d.bound.relation, decayed(k), enough)
 
 
-@derivation(Bound("vrql.sigma.lip", abs(sd(x) - sd(y)), gamma * Norm(x - y)))
+@derivation(Bound("vrql.sigma.lip", abs(sd(x) - sd(y)), gamma * Norm(x - y), takes=[T_hat]))
 def sigma_lip(d: Derivation) -> Fact:
     return minkowski(
         d,

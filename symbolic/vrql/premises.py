@@ -1,34 +1,14 @@
 """The facts about arrays that the derivations start from. The engine proves each for all MDPs."""
 
+from functools import partial
 from typing import Any
 
-import numpy as np
-
 from vrcheck.algorithms.operators import Operator, Table, sup_norm
-from vrcheck.bounds import symbols as v
-from vrcheck.claims.claim import Claim
-from vrcheck.claims.law import Law, law
+from vrcheck.claims.law import law
 from vrcheck.claims.relation import Relation, at_most, equal
-from vrcheck.derive import backups
-from vrcheck.derive.premises import premise
+from vrcheck.derive import backups, premises
 
-
-def _follow(mdp: Any, q: Table, f: Table, power: int = 1) -> Table:
-    """P^π applied to a power of f, where π is greedy for q."""
-    return mdp.expected(f[np.arange(len(q)), q.argmax(axis=1)] ** power)
-
-
-def _variance(expect: Any, T: Operator, q: Table) -> Table:
-    return expect(lambda T_hat: (T_hat(q) - T(q)) ** 2)
-
-
-def _premise(id: str, stated: Law) -> Claim:
-    further = {
-        "follow": lambda mdp, q, f, power=1: v.follow(q, f**power),
-        "variance": lambda expect, T, q: v.sd(q) ** 2,
-        "expect": None,
-    }
-    return premise(id, stated, backups.READING | further, source="the definition of T")
+_premise = partial(premises.premise, source="the definition of T")
 
 
 @law
@@ -37,21 +17,25 @@ def mean_contraction(T: Operator, mdp: Any, q: Table, q2: Table, norm: Any = sup
 
 
 @law
-def follows_greedy(T: Operator, mdp: Any, q: Table, follow: Any = _follow) -> Relation:
+def follows_greedy(T: Operator, mdp: Any, q: Table, follow: Any = premises.follow) -> Relation:
     return equal(T(q), T(0 * q) + mdp.gamma * follow(mdp, q, q))
 
 
 @law
-def greedy_is_best(mdp: Any, q: Table, q2: Table, follow: Any = _follow) -> Relation:
+def greedy_is_best(mdp: Any, q: Table, q2: Table, follow: Any = premises.follow) -> Relation:
     return at_most(follow(mdp, q2, q), follow(mdp, q, q))
 
 
 @law
 def second_moment(
-    T: Operator, mdp: Any, q: Table, expect: Any, follow: Any = _follow, variance: Any = _variance
+    mdp: Any,
+    q: Table,
+    expect: Any,
+    follow: Any = premises.follow,
+    variance: Any = premises.variance,
 ) -> Relation:
     moments = follow(mdp, q, q, 2) - follow(mdp, q, q) ** 2
-    return equal(variance(expect, T, q), mdp.gamma**2 * moments)
+    return equal(variance(expect, q), mdp.gamma**2 * moments)
 
 
 contraction = _premise("vrql.contraction.sampled", backups.contraction)

@@ -26,6 +26,15 @@ def boltzmann(q, mdp):
     return mdp.r + mdp.gamma * mdp.P @ ((weights * q).sum(axis=1) / weights.sum(axis=1))
 
 
+def bent(q, mdp, w=0.0):
+    """The Bellman operator on every draw, but affine in P only at its own default."""
+    return vr.bellman(q, mdp) + w * ((mdp.P**2).sum(axis=2) - 1) * q
+
+
+def bending(q, T_hat, lam, anchor, T_anchor, w=1.0):
+    return step(q, T_hat, lam, anchor, T_anchor)
+
+
 def offset(q, mdp):
     return mdp.r + mdp.gamma * mdp.P @ (q.max(axis=1) + np.arange(len(q)))
 
@@ -95,6 +104,7 @@ def test_the_statement_has_numbers_for_constants_and_the_variants_ranges():
     [
         (vr.update(step, operator=boltzmann), "contraction"),
         (vr.update(step, operator=offset), "noiseless"),
+        (vr.update(bending, operator=bent), "affine_in_P"),
         (vr.update(stale, state=["old"], output="old"), "output"),
         (vr.update(separate), "step"),
         (vr.update(annealed), "step"),

@@ -7,6 +7,7 @@ on the strength of one.
 from __future__ import annotations
 
 from dataclasses import dataclass
+from hashlib import sha256
 from typing import Any
 
 import sympy
@@ -25,7 +26,7 @@ class Samples:
 
     mean: Quantity  # both of the remaining arguments
     sd: Quantity
-    entries: Expr = 1
+    entries: Expr = 1  # of a table: the union bound counts them
 
 
 @dataclass(frozen=True)
@@ -73,7 +74,9 @@ class Quantity(sympy.Symbol):  # type: ignore[misc]
         self: Quantity = sympy.Symbol.__xnew__(cls, name)
         fields["such_that"] = tuple(fields.get("such_that", ()))
         self.definition = Definition(text or name, latex or text or name, **fields)
-        self._key = repr(self.definition)
+        # A repr gives other quantities by name alone, and two of a name may differ.
+        used = [each._key for each in (*self.definition.of, *quantities(*_parts(self.definition)))]
+        self._key = sha256(repr((self.definition, used)).encode()).hexdigest()
         return self
 
     def __getnewargs_ex__(self) -> tuple[tuple[str], dict[str, Any]]:
@@ -121,9 +124,6 @@ class Cumulant(sympy.Function):  # type: ignore[misc]
     """Cumulant(s, x) is ln E exp(s·x)."""
 
 
-ell = Quantity("ell", "ℓ", r"\ell", integer=True)  # the index of every sum and product
-
-
 def head(term: Expr) -> Quantity | None:
     """The quantity that a term is, or is an application of."""
     named = term.args[0] if isinstance(term, Applied) else term
@@ -155,16 +155,23 @@ def quantities(*exprs: Expr, deep: bool = False) -> list[Quantity]:
             found.add(each)
             if deep:
                 waiting += used_by(each)
-    return sorted(found - {ell}, key=Quantity._hashable_content)
+    return sorted((each for each in found if each != ell), key=Quantity._hashable_content)
 
 
 def used_by(named: Quantity) -> list[Expr]:
     """The parts of a definition, without its own arguments."""
-    definition, drawn = named.definition, named.definition.drawn
+    arguments = {each: sympy.Symbol(each.name) for each in named.definition.of}
+    return [part.xreplace(arguments) for part in _parts(named.definition)]
+
+
+def _parts(definition: Definition) -> list[Expr]:
+    drawn = definition.drawn
     parts = [definition.means, definition.step, *(definition.first or ()), *definition.such_that]
     if isinstance(drawn, Samples | MeanOf):
         parts += vars(drawn).values()
     if isinstance(drawn, Repeats):
         parts += [drawn.leaving, *dict(drawn.choices).values()]
-    arguments = {each: sympy.Symbol(each.name) for each in definition.of}
-    return [sympy.sympify(part).xreplace(arguments) for part in parts if part is not None]
+    return [sympy.sympify(part) for part in parts if part is not None]
+
+
+ell = Quantity("ell", "ℓ", r"\ell", integer=True)  # the index of every sum and product

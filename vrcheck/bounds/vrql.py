@@ -212,8 +212,8 @@ COR1 = Bound(
     source=f"{PAPER}, Corollary 1",
 )
 WORST_NORM = Bound("vrql.worst.norm", v.q_norm, r_max / h, source=PAPER)
-WORST_SIGMA = Bound("vrql.worst.sigma", sigma, gamma * r_max / h, source=PAPER)
-WORST = Bound("vrql.worst", b0, r_max / h, source=PAPER)
+WORST_SIGMA = Bound("vrql.worst.sigma", sigma, gamma * r_max / h, takes=[v.T_hat], source=PAPER)
+WORST = Bound("vrql.worst", b0, r_max / h, takes=[v.T_hat], source=PAPER)
 WORST_COST = Bound(
     "vrql.worst.cost",
     v.cost(),

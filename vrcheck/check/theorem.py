@@ -6,6 +6,7 @@ point of the variant's own backup.
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import sympy
@@ -96,7 +97,9 @@ def _shape(subject: Subject) -> list[tuple[str, Check | Holds, str]]:
         if function := subject.options.get("operator"):
             own = (*parameters_of(function), *kinds.operator.ranged)
             ranges = {name: ends for name, ends in subject.ranges.items() if name in own}
-            affine = Holds("affine_in_P", kinds.operator(function, ranges=ranges))
+            # The update's default for a parameter overrides the operator's own.
+            kept = {name: x for name, x in subject.defaults.items() if name in own}
+            affine = Holds("affine_in_P", kinds.operator(partial(function, **kept), ranges=ranges))
             shape.append(("affine_in_P", affine, "T and T_anchor are means of the sampled backup"))
     if subject.options.get("output", "q") != "q":
         shape.append(("output", Estimate(subject), "The estimate is q"))

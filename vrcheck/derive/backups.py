@@ -1,23 +1,10 @@
 """All that Theorems 1 and 3 need of a backup T̂ and its mean T. A variant may inherit them."""
 
-from types import SimpleNamespace
 from typing import Any
 
 from vrcheck.algorithms.operators import Operator, Table, q_learning_step, sup_norm
-from vrcheck.bounds import symbols as v
-from vrcheck.bounds.notation import Norm
 from vrcheck.claims.law import law
 from vrcheck.claims.relation import Relation, at_most, equal
-
-READING = {
-    "mdp": SimpleNamespace(gamma=v.gamma, r=v.r),
-    "T": v.T,
-    "T_hat": lambda q: v.T_hat(v.k, q),
-    "q": v.x,
-    "q2": v.y,
-    "c": v.midrange,
-    "norm": Norm,
-}
 
 
 def contracts(T_hat: Operator, mdp: Any, q: Table, q2: Table, norm: Any = sup_norm) -> Relation:

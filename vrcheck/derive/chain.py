@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import sympy
 
 from vrcheck.bounds.bound import Bound
-from vrcheck.bounds.notation import Condition, Expr, Quantity, quantities
+from vrcheck.bounds.notation import Condition, Expr, Folded, Quantity, quantities
 from vrcheck.bounds.printing import text
 from vrcheck.claims.claim import Check, Claim
 from vrcheck.claims.evidence import Evidence, Settings, Verdict
@@ -18,7 +19,7 @@ from vrcheck.derive.arithmetic import Certificates
 from vrcheck.derive.citing import instantiate
 from vrcheck.derive.glossary import glossary
 from vrcheck.derive.instances import instance_of
-from vrcheck.derive.ledger import Broken, Fact
+from vrcheck.derive.ledger import COUNT, Broken, Fact
 from vrcheck.derive.premises import Premise
 from vrcheck.derive.proof import Proof, require_meaning
 from vrcheck.derive.tails import add_up
@@ -55,11 +56,19 @@ class Derivation(Proof):
         if not isinstance(source, Chain | Premise):
             raise Broken("a citation", "only what @derivation or premise() made can be cited")
         if isinstance(source, Premise):
-            self.premises[claim.id] = source
+            self._prove(source)
         else:
             self._rest_on(source)
         self.cited[claim.id] = None
         return instantiate(self, source.bound, values or {}, using)
+
+    def _prove(self, premise: Premise) -> None:
+        id = premise.bound.id
+        certificate = self.replay.saved.get(id) if self.replay else premise.certificate
+        if self.premises.get(id) is not premise and not premise.follows_from(certificate):
+            raise Broken(f"the use of {id}", "that has no proof")
+        self.premises[id] = premise
+        self.certificates.used[id] = certificate
 
     def _rest_on(self, chain: Chain) -> None:
         other = self.replay.outcome(chain) if self.replay else chain.outcome
@@ -80,7 +89,8 @@ class Chain(Check):
         return self.evidence(self.outcome)
 
     def replay(self, saved: Mapping[str, Any]) -> Evidence:
-        return self.evidence(self.replayed(saved))
+        """All that it cites is checked again too, so nothing is left as a premise."""
+        return replace(self.evidence(self.replayed(saved)), premises=())
 
     def replayed(self, saved: Mapping[str, Any]) -> Derivation | Broken:
         steps = saved.get("steps")
@@ -95,7 +105,10 @@ class Chain(Check):
         try:
             self._check_hypotheses(d)
             with d.ledger.supposing(self.bound.hypotheses):
+                self._count_terms(d)
                 self._conclude(d, self.function(d))
+            if d.premises:
+                self._require_instance(bellman=True)
         except Broken as broken:
             return broken
         return d
@@ -105,12 +118,28 @@ class Chain(Check):
         require_meaning(name, bound.relation, bound.failure, *bound.hypotheses)
         if stage(bound.failure, *bound.hypotheses):
             raise Broken(name, "they and the failure probability must not be random")
-        if instance_of(bound, self.example) is None:
-            raise Broken(name, "no values were found that meet them all; if some do, give example=")
+        for one, other in pairwise(bound.everything):
+            if one.name == other.name:
+                raise Broken(name, f"two different quantities are named {one.name}")
+        self._require_instance(bellman=False)
         with d.ledger.supposing():
             for each in bound.hypotheses:
                 if bound.constants and set(quantities(each)) <= bound.constants.keys():
                     d.side(f"the stated constants: {text(each)}", replaced(each, bound.constants))
+
+    def _require_instance(self, bellman: bool) -> None:
+        if instance_of(self.bound, self.example, bellman) is None:
+            why = "no values were found that meet them all; if some do, give example="
+            raise Broken("the hypotheses", why)
+
+    def _count_terms(self, d: Derivation) -> None:
+        """The normal form takes a sum of n ones to be n, so n must count."""
+        bound = self.bound
+        stated = [bound.relation, bound.failure, *bound.hypotheses]
+        stated += [each.definition.means for each in bound.everything if not each.definition.of]
+        folded = sympy.Tuple(*(each for each in stated if each is not None)).atoms(Folded)
+        for each in sorted(folded, key=sympy.default_sort_key):
+            d.fits("the number of terms", COUNT, each.args[1])
 
     def _conclude(self, d: Derivation, last: Fact) -> None:
         bound, name = self.bound, "the conclusion"
@@ -119,8 +148,8 @@ class Chain(Check):
         conclusion = d.side(name, bound.relation, last)
         if d.ledger.steps[-1:] and d.ledger.steps[-1]["text"] != text(bound.relation):
             d.ledger.write(name, bound.relation, "arithmetic")
-        about = sympy.Tuple(*(term for event in conclusion.events for term in event.about))
-        if bound.jointly is not None and about.has(bound.jointly):
+        about = (term for event in conclusion.events for term in event.about)
+        if bound.jointly in quantities(*about, deep=True):
             raise Broken(name, f"its events differ with {text(bound.jointly)}")
         add_up(d, "the failure probability", conclusion, bound.failure)
 

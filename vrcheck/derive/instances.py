@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from fractions import Fraction
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -11,6 +12,7 @@ from vrcheck.bounds.bound import Bound
 from vrcheck.bounds.notation import Condition, Expr, Norm, Quantity, head, instance, meaning
 from vrcheck.bounds.printing import text
 from vrcheck.bounds.rounding import holds, rational
+from vrcheck.derive.premises import on_one_pair
 from vrcheck.derive.terms import atoms, normal, replaced, tables
 from vrcheck.errors import InvalidInput
 
@@ -18,20 +20,26 @@ LADDER = [Fraction(x) for x in (1, "1/2", 0, 2, 100, "1/100", 10**6, -1, 10**30,
 MOST_TRIES = 5000
 
 
-def instance_of(bound: Bound, example: Mapping[str, Any]) -> dict[str, Fraction] | None:
-    """Values that meet the hypotheses and the ranges, for tables of one entry."""
-    conditions = [_spelled(each) for each in bound.hypotheses]
+def instance_of(
+    bound: Bound, example: Mapping[str, Any], bellman: bool = False
+) -> dict[str, Fraction] | None:
+    """Values that meet the hypotheses and the ranges, for tables of one entry.
+
+    With `bellman`, T is the Bellman operator, as the premises take it to be.
+    """
+    spelled = partial(_spelled, bellman=bellman)
+    conditions = [spelled(each) for each in bound.hypotheses]
     terms = atoms(
         *conditions,
         *(
-            _spelled(each(*each.definition.of) if each.definition.of else each)
+            spelled(each(*each.definition.of) if each.definition.of else each)
             for each in bound.everything
         ),
     )
     for term in terms:  # a range may bring in further terms, which are appended
         named = head(term)
         ranges = (
-            [_spelled(instance(c, term)) for c in named.definition.such_that]
+            [spelled(instance(c, term)) for c in named.definition.such_that]
             if named and named.definition.step is None
             else []
         )
@@ -45,14 +53,18 @@ def instance_of(bound: Bound, example: Mapping[str, Any]) -> dict[str, Fraction]
     return next(filter(lambda found: found is not None, islice(attempts, MOST_TRIES)), None)
 
 
-def _spelled(expr: Expr) -> Expr:
+def _spelled(expr: Expr, bellman: bool) -> Expr:
     """Without abbreviations, and with the norm of a table's one entry."""
+
+    def value(atom: Expr) -> Expr | None:
+        if isinstance(atom, Norm):
+            return sympy.Abs(atom.args[0])
+        if (means := meaning(atom)) is not None:
+            return normal(means)
+        return on_one_pair(atom) if bellman else None
+
     expr = normal(expr)
-    while found := {
-        atom: sympy.Abs(atom.args[0]) if isinstance(atom, Norm) else normal(meaning(atom))
-        for atom in atoms(expr)
-        if isinstance(atom, Norm) or meaning(atom) is not None
-    }:
+    while found := {atom: x for atom in atoms(expr) if (x := value(atom)) is not None}:
         expr = replaced(expr, found)
     return expr
 

@@ -12,6 +12,7 @@ from vrcheck.bounds import printing
 from vrcheck.bounds.notation import Condition, Expr, Quantity, it
 
 POSITION = Quantity("position", integer=True, such_that=[it >= 1])  # in a sequence of samples
+COUNT = Quantity("count", integer=True, such_that=[it >= 0])  # of the terms of a sum
 Made = TypeVar("Made")
 
 

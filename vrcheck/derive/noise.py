@@ -105,12 +105,11 @@ def bernstein(
 
 def sample_mean(d: Proof, name: str, noise: Noise, average: Quantity) -> Noise:
     """The mean of further samples, written with the quantity that is defined as their mean."""
-    count = _count(name, average, d.ledger.require(name, noise).sample)
-    sampled = _split(name, noise.term, ell)
+    count = _count(d, name, average, d.ledger.require(name, noise).sample)
+    sampled = _split(d, name, noise.term, ell)
     _earlier(
         name, average, sampled.through(sampled.law.mean), sampled.rest, noise.scale, noise.skew
     )
-    d.fits(name, POSITION, count)
     term = sampled.through(average) + sampled.rest
     scale, skew = noise.scale / sympy.sqrt(count), noise.skew / count
     mean = Noise(term, scale, skew, average.definition.stage, noise.entries)
@@ -138,7 +137,7 @@ def running_average(
     last = Quantity("the last term", table=True)
     after = normal(instance(replaced(definition.step, {it: last}), sequence(n)))
     now = normal(replaced(noise.term, {ell: n}))
-    draw = _split(name, now, n).draws[0]
+    draw = _split(d, name, now, n).draws[0]
     parts, unit = coefficients(after, [last, draw]), coefficients(now, [draw])
     if parts is None or unit is None:
         raise Broken(name, f"a step of {text(sequence)} is not linear")
@@ -179,7 +178,7 @@ def minkowski(d: Proof, name: str, one: Terms, other: Terms, *, radius: Expr, us
     deviations = [sympy.S.Zero, sympy.S.Zero]
     for i, side in enumerate(sides):
         if i == 0 or stage(side):
-            sampled = _split(name, side, n)
+            sampled = _split(d, name, side, n)
             if sampled.draws != [side]:
                 raise Broken(name, f"{text(side)} must be one sample")
             _earlier(name, sampled.sample, radius)
@@ -196,8 +195,8 @@ def of_every_sample(
     """A linear relation that every sample obeys is obeyed by a mean of samples."""
     n = d.ledger.fresh(1)
     relation = claim(n)
-    sampled = _split(name, relation.lhs - relation.rhs, n)
-    _count(name, average, sampled.sample)
+    sampled = _split(d, name, relation.lhs - relation.rhs, n)
+    _count(d, name, average, sampled.sample)
     _earlier(name, average, sampled.through(sampled.law.mean), sampled.rest)
     if relation.rel_op == "!=":
         raise Broken(name, f"{text(relation)} cannot be averaged")
@@ -207,7 +206,7 @@ def of_every_sample(
     return d.ledger.by_rule(name, Fact(averaged), EXPECTATION)
 
 
-def _split(name: str, term: Expr, n: Quantity) -> _Sampled:
+def _split(d: Proof, name: str, term: Expr, n: Quantity) -> _Sampled:
     term = normal(term)
     draws = [
         atom
@@ -221,6 +220,7 @@ def _split(name: str, term: Expr, n: Quantity) -> _Sampled:
         raise Broken(name, f"{text(term)} must be linear in the samples of one law")
     sample, (weights, rest) = draws[0].args[0], linear
     others = sympy.Tuple(*weights, rest, *(each for draw in draws for each in draw.args[2:]))
+    d.exists(name, sample)
     _earlier(name, sample, *others)
     if others.has(n):
         raise Broken(name, f"{text(term)} must be the same function of every sample")
@@ -234,10 +234,12 @@ def _earlier(name: str, drawn: Quantity, *terms: Expr) -> None:
             raise Broken(name, f"{text(term)} must be settled before {text(drawn)} is drawn")
 
 
-def _count(name: str, average: Quantity, sample: Quantity | None) -> Expr:
+def _count(d: Proof, name: str, average: Quantity, sample: Quantity | None) -> Expr:
     drawn = average.definition.drawn
     if not isinstance(drawn, MeanOf) or drawn.sample != sample:
         raise Broken(name, f"{text(average)} is not defined as a mean of these samples")
+    _earlier(name, average, drawn.count)
+    d.fits(name, POSITION, drawn.count)
     return drawn.count
 
 
@@ -245,8 +247,11 @@ def _bounded(
     d: Proof, name: str, term: Terms, radius: Expr, centre: Expr, using: Facts
 ) -> _Sampled:
     n = d.ledger.fresh(1)
-    sampled = _split(name, term(n), n)
+    sampled = _split(d, name, term(n), n)
     _earlier(name, sampled.sample, radius, centre)
+    d.fits(name, POSITION, sampled.law.entries)
+    if tables(sampled.random + sampled.rest) and not sampled.sample.definition.table:
+        raise Broken(name, f"{text(term(n))} is a table, but its samples are numbers")
     mean = sampled.through(sampled.law.mean) + sampled.rest
     with d.ledger.supposing():
         facts = using(n)

@@ -28,9 +28,9 @@ from vrcheck.bounds.notation import (
 )
 from vrcheck.bounds.printing import text
 from vrcheck.derive.arithmetic import Certificates, problem_of
-from vrcheck.derive.definitions import range_conditions, surely_exists
+from vrcheck.derive.definitions import flaw, range_conditions, surely_exists
 from vrcheck.derive.ledger import POSITION, Broken, Fact, Ledger, Weighted, events_of
-from vrcheck.derive.terms import atoms, foreign, is_whole, normal, replaced, tables
+from vrcheck.derive.terms import atoms, foreign, is_partial, is_whole, normal, replaced, tables
 from vrcheck.errors import InvalidInput
 
 ORDERS = (sympy.Le, sympy.Lt, sympy.Ge, sympy.Gt)
@@ -103,6 +103,7 @@ class Proof:
             raise Broken(name, "it has none")
         self._arguments_fit(name, term)
         self.exists(name, named)
+        require_meaning(name, term)
         definition = named.definition
         if definition.means is not None:
             return self._equation(name, term, meaning(term))
@@ -144,6 +145,8 @@ class Proof:
         The facts from `base()` must give claim(first), and those from `step(n, claim at n)` must
         give claim(n + 1).
         """
+        if not sympy.sympify(first).is_Integer:
+            raise Broken(name, f"it must start at a given whole number, not at {first}")
         n = self.ledger.fresh(first)
         claimed = claim(n)
         start = self.side(f"{name}: base", replaced(claimed, {n: first}), *base())
@@ -164,6 +167,8 @@ class Proof:
             raise Broken(name, f"{text(value)} is not seen to be a whole number")
         ranges = [] if value == place else [c for c in definition.such_that if not quantities(c)]
         checks = [self.side(name, replaced(each, {it: value}), *using) for each in ranges]
+        # Or else SymPy would read (√x)² ≥ 0 as x ≥ 0.
+        checks += [self._defined(name, value, *using)] if is_partial(value) else []
         return self.ledger.admit(Fact(sympy.true, events_of(checks)))
 
     def exists(self, name: str, named: Quantity) -> None:
@@ -193,11 +198,16 @@ class Proof:
             raise Broken(name, "only an inequality takes weights, on inequalities and equations")
         equation = isinstance(fact, sympy.Eq)
         low, high = fact.args if equation else (fact.lts, fact.gts)
-        # Either way the weight is shown to be defined.
-        allowed = sympy.Ge(weight, weight - 1 if equation else 0, evaluate=False)
-        sign = self.side(name, allowed, *facts)
+        if equation:
+            sign = self._defined(name, weight, *facts)
+        else:
+            sign = self.side(name, sympy.Ge(weight, 0, evaluate=False), *facts)
         order = sympy.Lt if goal.rel_op in ("<", ">") else sympy.Le
         return order(goal.lts + weight * high, goal.gts + weight * low, evaluate=False), sign
+
+    def _defined(self, name: str, value: Expr, *using: Reason) -> Fact:
+        """The checker proves nothing of a term that it cannot show to have a value."""
+        return self.side(name, sympy.Ge(value, value - 1, evaluate=False), *using)
 
     def _written(self, name: str, fact: Fact, by: str) -> Fact:
         self.ledger.write(name, fact.relation, by)
@@ -231,8 +241,8 @@ class Proof:
         return join(term.func(each, count - 1), each.xreplace({ell: count}))
 
     def _equation(self, name: str, term: Expr, value: Expr) -> Fact:
-        if tables(normal(value)) and not tables(normal(term)):
-            raise Broken(name, "it is a table, and must be declared as one")
+        if is_partial(normal(value)):
+            self._defined(name, value)
         return self.ledger.admit(Fact(sympy.Eq(term, value, evaluate=False)))
 
 
@@ -254,3 +264,5 @@ def require_meaning(name: str, *exprs: Expr) -> None:
         raise Broken(name, "ℓ has no meaning outside a sum or a product")
     if part is not None:
         raise Broken(name, f"{part} is SymPy's own: write it with Quantity, Total or Product")
+    for why in filter(None, map(flaw, quantities(*exprs))):
+        raise Broken(name, why)

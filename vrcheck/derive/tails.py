@@ -19,7 +19,7 @@ from vrcheck.bounds.notation import (
     quantities,
 )
 from vrcheck.bounds.printing import text
-from vrcheck.derive.ledger import POSITION, Broken, Event, Fact
+from vrcheck.derive.ledger import COUNT, POSITION, Broken, Event, Fact
 from vrcheck.derive.noise import Noise
 from vrcheck.derive.proof import Family, Proof, Reason, family
 from vrcheck.derive.terms import coefficients, normal, replaced, stage, tables
@@ -37,7 +37,7 @@ def chernoff(d: Proof, name: str, size: Expr, level: Expr, *noises: Noise) -> Fa
     By convexity one event serves any number of terms, whatever their dependence.
     """
     limit, terms = _limit(d, name, size, level, noises)
-    event = Event(2 * noises[0].entries * sympy.exp(-level), (size, level))
+    event = Event(2 * noises[0].entries * sympy.exp(-level), (size, limit))
     fact = Fact(sympy.Le(size, limit, evaluate=False), (event,))
     return d.ledger.by_rule(name, fact, CHERNOFF, UNION, *[JENSEN] * (terms > 1))
 
@@ -167,8 +167,9 @@ def _limit(
     weights, rest = linear
     if stage(level, *weights) >= noises[0].stage or tables(normal(level)):
         raise Broken(name, "the level and the weights must be settled before the noise is drawn")
-    if not isinstance(next(iter(found)), sympy.Abs) and tables(sympy.Tuple(*weights)):
-        raise Broken(name, "the weights of norms must be numbers")
+    entrywise = all(isinstance(part, sympy.Abs) and tables(part) for part in found)
+    if tables(sympy.Tuple(*weights)) and not entrywise:
+        raise Broken(name, "the weights of norms, and of numbers, must be numbers")
     d.side(f"{name}: level", sympy.Gt(level, 0, evaluate=False))
     for weight in weights:
         d.side(f"{name}: weights", sympy.Ge(weight, 0, evaluate=False))
@@ -196,6 +197,7 @@ def _at_level(d: Proof, name: str, part: Expr, noise: Noise, level: Expr) -> Exp
     if isinstance(inner, Norm) and tables(normal(value)):
         raise Broken(name, f"a norm needs a scale that is a number, not {text(noise.scale)}")
     if isinstance(part, Total):
+        d.fits(name, COUNT, part.args[1])
         return normal(Total(value, part.args[1]))
     if stage(index) >= noise.stage:
         raise Broken(name, f"the index {text(index)} is random")

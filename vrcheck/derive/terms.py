@@ -115,6 +115,16 @@ def is_whole(expr: Expr) -> bool:
     return bool(expr.is_Integer or rounded or (named is not None and named.definition.integer))
 
 
+def is_partial(expr: Expr) -> bool:
+    """Whether it divides by, or takes a root or a logarithm of, what might not allow it."""
+    if isinstance(expr, ATOMS):
+        return isinstance(expr, Norm) and is_partial(expr.args[0])
+    if expr.is_Pow:
+        safe = (expr.exp.is_Integer and expr.exp >= 0) or (expr.base.is_Rational and expr.base > 0)
+        return not safe or any(map(is_partial, expr.args))
+    return isinstance(expr, sympy.log) or any(map(is_partial, expr.args))
+
+
 def coefficients(expr: Expr, parts: list[Expr]) -> tuple[list[Expr], Expr] | None:
     """The aᵢ and the rest, if the term is Σ aᵢ·partᵢ + rest with no part in either."""
     unknowns = {part: sympy.Dummy() for part in parts}
