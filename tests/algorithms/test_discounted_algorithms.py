@@ -150,3 +150,9 @@ def test_vrql_chains_its_epochs():
     first = vr.simulate(learning.run_epoch(20, 50), mdp).q
     both = vr.simulate(operators.variance_reduced_step, mdp, steps=20, recenter=[50, 200])
     assert (both.epochs[0] == first).all() and (both.q != first).any()
+
+
+def test_the_linear_program_is_solved_on_a_long_chain():
+    S = 300
+    P = np.eye(S)[np.minimum(np.arange(S) + 1, S - 1)][:, None]
+    assert planning.linear_program(vr.MDP(P, np.zeros((S, 1)), 0.25)).error < 1e-9

@@ -187,4 +187,4 @@ def value_iteration(mdp):
 
 @vr.solver(tolerance=0)
 def the_reference(mdp):
-    return vr.solve(mdp)
+    return vr.solve(mdp, tolerance=0)
