@@ -395,8 +395,8 @@ def logarithm_over_k(k):
 def primal_linear_program(mdp):
     S, A = mdp.r.shape
     rows = mdp.gamma * mdp.P.reshape(S * A, S) - np.repeat(np.eye(S), A, axis=0)
-    reach = 2 / (1 - mdp.gamma)
-    v = optimize.linprog(np.ones(S), A_ub=rows, b_ub=-mdp.r.ravel(), bounds=(-reach, reach)).x
+    free = {"bounds": (None, None), "options": {"presolve": False}}  # it fails on long chains
+    v = optimize.linprog(np.ones(S), A_ub=rows, b_ub=-mdp.r.ravel(), **free).x
     while True:  # The program is solved only to its own tolerances.
         v, old = np.max(mdp.r + mdp.gamma * mdp.P @ v, axis=1), v
         if np.abs(v - old).max() <= 1e-4 * (1 - mdp.gamma):

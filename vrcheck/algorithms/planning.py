@@ -62,8 +62,8 @@ def linear_program(mdp: MDP) -> Solution:
     scale = sup_norm(model.r) or 1  # the solver's tolerances are absolute
     own_state = kron(eye_array(S), np.ones((A, 1)))
     left, right = model.gamma * csr_array(model.rows) - own_state, -model.r.ravel() / scale
-    reach = 2 / (1 - model.gamma)  # with free variables HiGHS takes a long chain for unbounded
-    program = linprog(np.ones(S), A_ub=left, b_ub=right, bounds=(-reach, reach))
+    options = {"presolve": False}  # which takes some long chains for unbounded or infeasible
+    program = linprog(np.ones(S), A_ub=left, b_ub=right, bounds=(None, None), options=options)
     if not program.success:
         raise InvalidInput(f"The linear program failed at gamma={mdp.gamma}: {program.message}")
     q = model.r + model.gamma * model.expected(scale * program.x)
