@@ -2,4 +2,4 @@
 
 
 class InvalidInput(ValueError):
-    """The caller's input is wrong. The message names the cause and the place; the command exits 2."""
+    """The input is wrong. The message names the cause and the place; the command exits 2."""

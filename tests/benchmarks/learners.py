@@ -1,6 +1,6 @@
 """CPU time a step of the nine learners beside rlberry-scool's UCBVI, at S=10, A=3, H=10.
 
-    python tests/benchmarks/learners.py [ENV/bin/python]
+    python -m tests.benchmarks.learners [ENV/bin/python]
 
 ENV is rlberry's environment, made as rlberry_ucbvi.py says. One thread. Ours go through `vr.play`,
 with exact regret and the check of optimism included; times are medians after a run that compiles.
@@ -12,9 +12,9 @@ import time
 import tracemalloc
 
 import numpy as np
-from rlberry_ucbvi import rlberry
 
 import vrcheck as vr
+from tests.benchmarks.rlberry_ucbvi import rlberry
 from vrcheck.algorithms.learners import LEARNERS
 
 S, A, H = 10, 3, 10

@@ -18,13 +18,12 @@ from vrcheck.algorithms.model_based import MVPV, OwnBonus
 from vrcheck.claims import kinds, pulse
 from vrcheck.claims.subject import Function, Subject, name_of, parameters_of
 from vrcheck.errors import InvalidInput
-from vrcheck.mdp.arrays import Array, require_dense_fits
+from vrcheck.mdp.arrays import Array, require_dense_fits, whole
 from vrcheck.mdp.episodic import EpisodicMDP
 from vrcheck.mdp.episodic_hypotheses import require
 from vrcheck.simulate import executors, limits, play_own, streams
 from vrcheck.simulate.play_bonus import BonusCode
 from vrcheck.simulate.play_kernel import Ledger, World
-from vrcheck.simulate.sampling import whole
 
 MAX_STEPS = 10**13  # in all replications: more than a day of one core, for the fastest learner
 CHUNK = 2**16  # steps, at most, between two returns to Python
