@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 # What must become of Σλ_k to each exponent, and the opposite in words.
 DIVERGES = {1: True, 2: False}
 FAILURES = {1: "Σλ_k converges", 2: "Σλ_k² diverges"}
-UNSETTLED = Evidence(Verdict.UNKNOWN, "no comparison with a p-series or a geometric series holds")
+UNSETTLED = Evidence(Verdict.UNKNOWN, "no comparison with a known series was proved")
 REJECTED = Evidence(Verdict.UNKNOWN, "the saved comparison does not hold of this formula")
 
 

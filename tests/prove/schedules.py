@@ -29,6 +29,9 @@ MEET = {
     "capped in python": schedule(lambda k, gamma: min(1, 2 / ((1 - gamma) * k))),
     "two phases": schedule(lambda k: np.where(k < 100, 0.1, 10 / k)),
     "log factor": schedule(lambda k: np.log(k + 1) / (k + 1)),
+    "capped log": schedule(lambda k, gamma: min(1, (1 + np.log(k)) / ((1 - gamma) * k))),
+    "barely divergent": schedule(lambda k: 1 / ((k + 1) * np.log(k + 1))),
+    "root with a log": schedule(lambda k: 1 / (np.sqrt(k) * np.log(k + 1))),
 }
 
 FAIL = {
@@ -47,5 +50,8 @@ FAIL = {
     "at zero": schedule(lambda k, a: a / k, a=(0, 1)),
     "product": schedule(lambda k: 2 / (k * (k + 1))),
     "over a log": schedule(lambda k: 1 / np.log(k + 2)),
+    "over a squared log": schedule(lambda k: 1 / ((k + 1) * np.log(k + 1) ** 2)),
+    "root of a log": schedule(lambda k: 1 / np.sqrt(k * np.log(k + 2))),
+    "constant at an end": schedule(lambda k, gamma: 1 / (1 + gamma * k)),
     "undefined": schedule(lambda k: 1 / (k - 1)),
 }

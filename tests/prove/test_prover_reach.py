@@ -145,7 +145,7 @@ def test_robbins_monro_is_settled_and_replays(name):
 @pytest.mark.parametrize(
     "subject",
     [
-        vr.stepsize(lambda k: 1 / ((k + 1) * np.log(k + 1))),
+        vr.stepsize(lambda k: 1 / (k * np.log(k + 2) * np.log(np.log(k + 2)))),
         vr.stepsize(lambda k: 1 / k, ranges={"k": (1, 100)}),
         vr.stepsize(lambda k: 1 / float(str(k))),
     ],

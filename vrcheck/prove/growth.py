@@ -1,5 +1,6 @@
 """A guess at how a step size behaves for large k, from which a comparison series is chosen."""
 
+import math
 from collections.abc import Iterator, Mapping
 from fractions import Fraction
 from functools import cache
@@ -15,15 +16,17 @@ SLACKS = 1, 10**6
 
 
 class Growth(NamedTuple):
-    """scale·k^−decay·exp(rate·k), where none of the three depends on k."""
+    """scale·k^−decay·exp(rate·k)·(1 + ln k)^−logs, where none of the four depends on k."""
 
     scale: Any
     decay: Any = 0
     rate: Any = 0
+    logs: Any = 0
 
     def at(self, k: Any) -> Symbol:
         shape = apply("power", k, -self.decay) * apply("exp", self.rate * k)
-        return apply("multiply", shape, self.scale)
+        logarithmic = apply("power", 1 + apply("log", k), -self.logs)
+        return apply("multiply", shape * logarithmic, self.scale)
 
 
 class Comparison(NamedTuple):
@@ -49,10 +52,11 @@ def value(x: Any, point: Mapping[str, Any]) -> float:
 
 
 def leading(step: Node, point: Mapping[str, Any]) -> Growth:
-    """The leading term, as it is near these values of the parameters. Logs count as constants."""
+    """The leading term, as it is near these values of the parameters."""
 
-    def order(x: Growth) -> tuple[float, float]:
-        return value(x.rate, point), -value(x.decay, point)
+    def order(x: Growth) -> tuple[float, ...]:
+        scale, decay, rate, logs = (value(part, point) for part in x)
+        return rate if scale else -math.inf, -decay, -logs
 
     @cache
     def of(x: Node) -> Growth:
@@ -76,27 +80,29 @@ def leading(step: Node, point: Mapping[str, Any]) -> Growth:
                 return min(a, b, key=order)
             case "multiply" | "divide":
                 sign = 1 if x.op == "multiply" else -1
-                scale = apply(x.op, a.scale, b.scale)
-                return Growth(scale, a.decay + sign * b.decay, a.rate + sign * b.rate)
+                exponents = (m + sign * n for m, n in zip(a[1:], b[1:], strict=True))
+                return Growth(apply(x.op, a.scale, b.scale), *exponents)
             case "power" | "sqrt" if not depends_on_k(Symbol(x.args[-1])) or x.op == "sqrt":
                 n = b.scale if x.op == "power" else Fraction(1, 2)
-                return Growth(apply("power", a.scale, n), n * a.decay, n * a.rate)
-            case "power" | "exp" if order(b) == (0, 1):
+                return Growth(apply("power", a.scale, n), *(n * m for m in a[1:]))
+            case "power" | "exp" if order(b) == (0, 1, 0):
                 return Growth(1, 0, b.scale * (apply("log", a.scale) if x.op == "power" else 1))
-            case "expm1" if order(a) == (0, 1):
+            case "expm1" if order(a) == (0, 1, 0):
                 return Growth(-1) if value(a.scale, point) < 0 else Growth(1, 0, a.scale)
             case "cast" | "negative" | "absolute":
                 return b
-            case "log1p" | "expm1" | "tanh" if order(a) < (0, 0):
+            case "log1p" | "expm1" | "tanh" if order(a) < (0, 0, 0):
                 return a
+            case "log" | "log1p" if (0, 0, math.inf) < order(a) < (0, math.inf):
+                return Growth(-a.decay, logs=-1)
         return Growth(1)
 
     return of(step)
 
 
 def seems_to_diverge(step: Node, point: Mapping[str, Any], exponent: int) -> bool:
-    scale, decay, rate = (value(x, point) for x in leading(step, point))
-    return scale != 0 and (rate, -exponent * decay) >= (0, -1)
+    scale, decay, rate, logs = (value(x, point) for x in leading(step, point))
+    return scale != 0 and (rate, -exponent * decay, -exponent * logs) >= (0, -1, -1)
 
 
 def comparisons(
@@ -104,14 +110,17 @@ def comparisons(
 ) -> Iterator[Comparison]:
     """Series that may lie below (if it diverges) or above the step size, to that exponent."""
     own, border = leading(step, point), Fraction(1, exponent)
-    if diverges:
+    rate, decay, logs = (value(x, point) for x in (own.rate, own.decay, own.logs))
+    if rate == 0 and decay == border and logs > 0:  # only the logarithms can tell
+        shapes = [own._replace(scale=1)]
+    elif diverges:
         shapes = [Growth(1, border), Growth(1, own.decay)]
     elif value(own.scale, point) == 0:
         shapes = [Growth(1, 2)]
-    elif value(own.rate, point) < 0:
+    elif rate < 0:
         shapes = [Growth(1, 0, own.rate), Growth(1, 0, own.rate / 2)]
     else:
-        shapes = [Growth(1, own.decay), Growth(1, (own.decay + border) / 2)]
+        shapes = [Growth(1, own.decay)] * (logs >= 0) + [Growth(1, (own.decay + border) / 2)]
     for skipped, slack, shape in product(STARTS, SLACKS, shapes):
         start = first + skipped
         for scale in own.scale, with_inputs(step, {"k": first}):

@@ -1,4 +1,4 @@
-"""Whether a series of step sizes converges, by comparison with a p-series or a geometric one."""
+"""Whether a series of step sizes converges, by comparison with a geometric or a Bertrand series."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ from vrcheck.trace.symbol import Symbol, apply, lift, symbol
 
 Values = Mapping[str, Any]
 
-WORK = 3_000  # for each comparison that is tried
+WORK = 20_000  # for each comparison that is tried
 
 
 @dataclass(frozen=True)
@@ -54,15 +54,18 @@ class Schedule:
         return list(comparisons(self.step.node, first, next(self.points()), exponent, diverges))
 
     def statement(self, exponent: int, diverges: bool, comparison: Comparison) -> Statement:
-        """A p-series converges just if p > 1, and a geometric one if its terms shrink."""
+        """Σ k^−p·(1 + ln k)^−b converges just if p > 1, or p = 1 and b > 1."""
         series, k = comparison.series, symbol("k", dtype="int")
         assert not any(map(depends_on_k, series))
         flat, p = apply("equal", series.rate, 0), apply("multiply", series.decay, exponent)
+        b = apply("multiply", series.logs, exponent)
         if diverges:
-            goals = [flat, p <= 1, apply("less", 0, series.scale), series.at(k) <= self.step]
+            positive = apply("less", 0, series.scale)
+            goals = [flat, p <= 1, b <= 1, positive, series.at(k) <= self.step]
         else:
             geometric = apply("less", series.rate, 0) & (p == 0)
-            goals = [geometric | (flat & (p > 1)), abs(self.step) <= series.at(k)]
+            summable = geometric | (flat & ((p > 1) | ((p >= 1) & (b > 1))))
+            goals = [summable, abs(self.step) <= series.at(k)]
         given = [k >= comparison.start]
         for name, wanted in self.domain.items():
             given += wanted.conditions(symbol(name, dtype=wanted.dtype))
@@ -83,13 +86,15 @@ class Schedule:
         if not accepts(self.statement(exponent, diverges, chosen), saved["proof"]):
             return None
         point = next(self.points())
-        _, decay, rate = chosen.series
+        _, decay, rate, logs = chosen.series
         if rate := value(rate, point):
             shape = f"{math.exp(rate):.9g}^k"
         elif len({value(decay, x) for x in self.points()}) > 1:
             shape = "k^−p, p ≤ 1," if diverges else "k^−p, p > 1/2,"
         else:
             shape = f"k^{-value(decay, point) + 0:g}".replace("-", "−")
+        if logs := value(logs, point):
+            shape += f"/(1 + ln k)^{logs:g}"
         return (
             f"{'λ_k ≥' if diverges else '|λ_k| ≤'} c·{shape} for some c > 0 and k ≥ {chosen.start}"
         )
