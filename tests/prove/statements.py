@@ -51,6 +51,8 @@ PIECES = [
     "mdp.r + ({x}).mean()",
     "{x} + np.arange(q.shape[1])",
     "T_hat({x})",
+    "{x} * ((np.arange(q.shape[1]) - 3) % len(q))",
+    "np.where(np.arange(q.shape[1]) % -2 == 0, {x}, {y})",
 ]
 
 

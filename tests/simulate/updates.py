@@ -55,6 +55,10 @@ def hysteretic(q, T_hat, lam):
     return q + np.where(error >= 0, lam, lam / 4) * error
 
 
+def one_state_in_turn(q, T_hat, lam, k):
+    return q + lam * (np.arange(len(q)) == (k - 4) % len(q))[:, None] * (T_hat(q) - q)
+
+
 def relative(q, T_hat, lam):
     advantage = q - q.max(axis=1, keepdims=True)
     return (1 - lam) * q + lam * (T_hat(q) + advantage / 2 - q[0, -1] / 8 - abs(q).max() ** 2 / 1e3)
@@ -108,6 +112,7 @@ def untraceable(q, T_hat, lam):
 EXACT = [
     *(q_learning, vrql, fresh_anchor_sample, second_draw_only, speedy, polyak, double),
     *(reads_other_entries, backs_up_twice, hysteretic, relative, mixed, one_hot),
+    one_state_in_turn,
 ]
 ROUNDED = [mellow_vrql, soft, planned, reads_zeros_of_the_kernel]
 

@@ -108,6 +108,7 @@ COVERED = [
     lambda q, mdp: np.expand_dims(sum(q.T), 1) + q.max(1).reshape(-1, 1) + q[:, None].squeeze(1),
     lambda q, mdp: sum(scaled(q, by=n) for n in range(3)) + THRICE(q) + vr.bellman(q, mdp),
     lambda q, mdp, mode="max", by=0.5: by * q if mode == "max" and by > 0 else -q,
+    lambda q, mdp: q * ((np.arange(q.shape[1]) - 5) % len(q)) + np.mod(len(q), -3) + 7 % len(q),
 ]
 THRICE = functools.partial(scaled, by=3)
 
@@ -239,6 +240,9 @@ REFUSED = [
     lambda q, mdp: q + len({mdp.gamma, 0.5}),
     lambda q, mdp: q + len(f"{mdp.gamma}"),
     lambda q, mdp: q + len("%s" % mdp.gamma),  # noqa: UP031
+    lambda q, mdp: q + len(b"%r" % q),
+    lambda q, mdp, templates=("%r",): q + len(templates[0] % q),
+    lambda q, mdp: q % 1,
     lambda q, mdp: q + (np.max == np.amax),
     lambda q, mdp: q + (mdp.r.max == mdp.r.max),
     lambda q, mdp: q + (scaled == MARKED),

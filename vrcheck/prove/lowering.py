@@ -10,7 +10,7 @@ from typing import NamedTuple
 from vrcheck.prove import normal
 from vrcheck.prove.axioms import le, lt
 from vrcheck.prove.normal import exp, inverse, larger, log, sqrt, step, total
-from vrcheck.prove.terms import ONE, Atom, Clause, Poly, Unprovable, added, atom, poly
+from vrcheck.prove.terms import ONE, ZERO, Atom, Clause, Poly, Unprovable, added, atom, poly
 from vrcheck.trace.graph import PARTIAL, SORTS, Node, Statement, node, walk
 
 Place = tuple[Atom | None, ...]  # an index for each axis; None along an axis of length 1
@@ -66,6 +66,12 @@ def power(x: Poly, y: Poly) -> Poly:
     return step(x) * exp(y * log(x)) + at_zero + step(-x) * poly(atom("power", "", x, y))
 
 
+def remainder(x: Poly, y: Poly) -> Poly:
+    """Some function of x and y, which lies between 0 and y − 1 if y is positive."""
+    some = poly(atom("power", "remainder", x, y))
+    return step(y) * larger(ZERO, -larger(-some, 1 - y)) + (1 - step(y)) * some
+
+
 POINTWISE: Mapping[str, Callable[..., Poly]] = {
     "add": lambda x, y: x + y,
     "subtract": lambda x, y: x - y,
@@ -76,6 +82,7 @@ POINTWISE: Mapping[str, Callable[..., Poly]] = {
     "minimum": lambda x, y: -larger(-x, -y),
     "divide": lambda x, y: x * inverse(y),
     "power": power,
+    "remainder": remainder,
     "sqrt": sqrt,
     "exp": exp,
     "log": log,
@@ -135,7 +142,7 @@ class Lowering:
         a, b = args[0], args[-1]
         if x.op != "power":
             needs = {"sqrt": (le(0, a),), "log": (lt(0, a),), "log1p": (lt(-1, a),)}
-            return [(lt(0, b), lt(b, 0)) if x.op == "divide" else needs[x.op]]
+            return [(lt(0, b), lt(b, 0)) if x.op in ("divide", "remainder") else needs[x.op]]
         if b.constant is not None and b.constant.denominator == 1:
             return [(lt(0, a), lt(a, 0), le(0, b))]
         return [(le(0, a),), (lt(0, a), le(0, b))]

@@ -19,6 +19,7 @@ from vrcheck.prove.algebra import (
     over,
 )
 from vrcheck.prove.normal import content, primitive
+from vrcheck.prove.patterns import entries_of
 from vrcheck.prove.rules import Theorem, assume
 from vrcheck.prove.signs import Signs
 from vrcheck.prove.tactics import Stuck, plus, times
@@ -55,7 +56,7 @@ class Parameters:
     def _has(self, x: Atom) -> bool:
         """A number that nothing bounds, such as the constant of a shift, stays an unknown."""
         others = [y for y in leaves(poly(x)) if y not in self.entries]
-        return all(is_scalar(y) and (y.sign or y in self.bounded) for y in others)
+        return all((is_scalar(y) or counts(y)) and (y.sign or y in self.bounded) for y in others)
 
     def _power(self, x: Atom, n: Rational) -> Fraction:
         """Exact wherever the relations between parameters are rational."""
@@ -155,6 +156,11 @@ class Parameters:
         if len(left) != 1:
             raise Stuck(ACCIDENT)
         return without_common_factor([left[0][1].get(n, ZERO) for n in range(len(rows))])
+
+
+def counts(x: Atom) -> bool:
+    """Whether it depends on the sizes alone, as the sum of 1, 2, ..., A does."""
+    return x.op == "sum" and not x.free and all(y.op == "rank" for y in entries_of(x))
 
 
 def difference(a: Poly, x: Mapping[Key, Poly], b: Poly, y: Mapping[Key, Poly]) -> dict[Key, Poly]:

@@ -6,7 +6,7 @@ positive natural            name, indices  the same, but above 0
 chance                      name, indices  any probability vector along the last index
 size                        sort           how many indices there are of that sort
 rank                        "", index      its position, from 0
-power                       "", x, y       any function of x and y
+power                       name, x, y     any function of x and y
 index draw end              name, indices  any index
 free bound                  number         an index variable
 same step                   i, j or x      1 if i = j or if x > 0, else 0

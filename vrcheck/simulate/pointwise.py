@@ -108,6 +108,7 @@ FUNCTIONS: dict[str, Callable[..., Value]] = {
     "subtract": Builder.fsub,
     "multiply": Builder.fmul,
     "divide": Builder.fdiv,
+    "remainder": lambda b, x, y: b.fsub(x, b.fmul(y, b.intrinsic("floor", b.fdiv(x, y)))),
     "negative": Builder.fneg,
     "absolute": lambda b, x: b.intrinsic("fabs", x),
     "sqrt": lambda b, x: b.intrinsic("sqrt", x),

@@ -93,6 +93,8 @@ def pointwise(op: str, *xs: Node) -> Node:
     if (dtypes == {"bool"} and op != "divide") or (op == "power" and "bool" in dtypes):
         raise Untraceable(f"{op} of truth values; convert them first, with .astype(float)")
     whole = "real" not in dtypes
+    if op == "remainder" and not whole:
+        raise Untraceable("% is covered on integers")
     if op == "power" and whole and not (xs[1].op == "const" and xs[1].value >= 0):
         if axes:
             raise Untraceable("a power of integer arrays; convert them first, with .astype(float)")

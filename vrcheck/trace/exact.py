@@ -63,6 +63,7 @@ SCALAR: dict[str, Callable[..., Any]] = {
     "minimum": lambda x, y: -maximum(-x, -y),
     "divide": lambda x, y: x / y if sign(y) else None,
     "power": power,
+    "remainder": lambda x, y: x - y * (x / y).floor() if sign(y) else None,
     "sqrt": lambda x: arb(x).sqrt() if sign(x) >= 0 else None,
     "exp": lambda x: arb(x).exp(),
     "expm1": lambda x: arb(x).expm1(),

@@ -27,6 +27,7 @@ FORMS: dict[str, tuple[str, str, int, tuple[int, ...]]] = {
     "negative": ("−{}", "-{}", SUM, (OPEN,)),
     "absolute": ("|{}|", r"\left|{}\right|", ATOM, (LOGIC,)),
     "less": ("{} < {}", "{} < {}", RELATION, (SUM, SUM)),
+    "remainder": ("({} mod {})", r"\left({} \bmod {}\right)", ATOM, (ATOM, ATOM)),
     "less_equal": ("{} ≤ {}", r"{} \le {}", RELATION, (SUM, SUM)),
     "equal": ("{} = {}", "{} = {}", RELATION, (SUM, SUM)),
     "logical_and": ("{} and {}", r"{} \land {}", LOGIC, (RELATION, RELATION)),

@@ -41,9 +41,10 @@ ARITHMETIC = frozenset(
 ANALYTIC = frozenset({"divide", "power", "sqrt", "exp", "log", "log1p", "expm1", "tanh"})
 COMPARISONS = frozenset({"less", "less_equal", "equal"})
 LOGIC = frozenset({"logical_and", "logical_or", "logical_not"})
-POINTWISE = ARITHMETIC | ANALYTIC | COMPARISONS | LOGIC | {"where"}
+POINTWISE = ARITHMETIC | ANALYTIC | COMPARISONS | LOGIC | {"where", "remainder"}
 REDUCTIONS = frozenset({"sum", "max", "min", "argmax", "argmin", "logsumexp"})
-PARTIAL = frozenset({"divide", "power", "sqrt", "log", "log1p"})  # undefined for some operands
+# These are undefined for some operands.
+PARTIAL = frozenset({"divide", "power", "sqrt", "log", "log1p", "remainder"})
 
 
 class Untraceable(TypeError):

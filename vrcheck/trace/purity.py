@@ -60,7 +60,6 @@ WORDS = {
     "IMPORT": "an import (move it to the top of the file)",
     "STORE": "a write to outside state",
     "FORMAT": "text made from a value",
-    "BINARY_OP": "%",
 }
 HINTS = {
     "allclose": "np.where",
@@ -130,6 +129,7 @@ class Rebuilder:
         if kind in (float, np.float64, Fraction):  # as a symbol, 1 - 0.9 is exactly 1/10
             return Symbol(constant(x)) if abs(x) < np.inf else float(x)
         if x is None or x is ... or kind in (int, bool, str):
+            refuse_templates(x)
             return x
         if kind is tuple:
             return tuple(map(self.admit, x))
@@ -182,6 +182,12 @@ class Rebuilder:
         return copy
 
 
+def refuse_templates(x: object) -> None:
+    """With "%r" at hand, `%` would spell out what a symbol is."""
+    if "%" in repr(x):
+        raise Untraceable(f"{WORDS['FORMAT']} is not known to be pure")
+
+
 def is_call(op: dis.Instruction) -> bool:
     return op.opname == "LOAD_METHOD" or "NULL|self" in op.argrepr
 
@@ -193,8 +199,9 @@ def scan(code: CodeType, resolve: Callable[[dis.Instruction], Any]) -> None:
         loaded = None if op.is_jump_target else loaded
         try:
             outer = op.opname == "STORE_DEREF" and op.argval in code.co_freevars
-            formats = op.opname == "BINARY_OP" and "%" in op.argrepr
-            if op.opname not in INSTRUCTIONS or outer or formats:
+            if op.opname == "LOAD_CONST" and not isinstance(op.argval, CodeType):
+                refuse_templates(op.argval)
+            if op.opname not in INSTRUCTIONS or outer:
                 what = next((w for part, w in WORDS.items() if part in op.opname), op.opname)
                 raise Untraceable(f"{what} is not known to be pure")
             if op.opname not in ("LOAD_ATTR", "LOAD_METHOD"):

@@ -59,6 +59,8 @@ def error(x: Node, value: Any, xs: list[Any], es: list[Any]) -> Any:
         return abs(xs[0]) * es[1] + abs(xs[1]) * es[0] + es[0] * es[1] + own + TINY
     if x.op == "divide":
         return (es[0] + abs(value) * es[1]) / np.maximum(abs(xs[1]) - es[1], 0) + own + TINY
+    if x.op == "remainder":  # of integers, which are exact until they are huge
+        return np.where(es[0] + es[1] < 0.5, 0.0, np.inf)
     if x.op in ANALYTIC:  # monotone in each operand; libraries are good to a few ulps
         floor = 0 if x.op == "sqrt" else -np.inf
         corners = product(*((np.maximum(v - e, floor), v + e) for v, e in zip(xs, es, strict=True)))

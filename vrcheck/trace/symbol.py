@@ -129,6 +129,7 @@ class Symbol:
     __mul__, __rmul__, __imul__ = _operators("multiply")
     __truediv__, __rtruediv__, __itruediv__ = _operators("divide")
     __pow__, __rpow__, __ipow__ = _operators("power")
+    __mod__, __rmod__, __imod__ = _operators("remainder")
     __lt__, __gt__, _ = _operators("less")
     __le__, __ge__, _ = _operators("less_equal")
     __eq__, _, _ = _operators("equal")
@@ -137,7 +138,7 @@ class Symbol:
     __invert__ = _logic("logical_not")
     __iand__ = __ior__ = __imatmul__ = _refuse("this edit in place is not covered; write x = x ...")
     __iter__ = __index__ = __len__ = _refuse(
-        "a loop over states or actions; use whole-array operations, such as q.max(axis=1)"
+        "a loop of varying length; use whole-array operations, such as q.max(axis=1)"
     )
     __float__ = __int__ = __array__ = __str__ = _refuse("a value leaves NumPy's arrays")
     __floordiv__ = __rfloordiv__ = _refuse("// is not covered")
