@@ -23,7 +23,7 @@ from vrcheck.mdp.model import MDP
 from vrcheck.statistics.budgeted import Trial
 from vrcheck.statistics.experiment import Violation, effort_of
 from vrcheck.statistics.tail import Tail
-from vrcheck.statistics.trials import outside, trials
+from vrcheck.statistics.trials import GIVEN, budgets_of, outside, trials
 
 DELTAS = (0.1, 1e-3, 1e-6)
 # Amounts of work, in draws or backups.
@@ -40,12 +40,11 @@ class ErrorBound(Check):
 
     def run(self, settings: Settings) -> Evidence:
         surveyed: list[_Survey] = []
-        for stage in trials(self.subject, settings):
-            for trial in _affordable(stage, surveyed, STAGE * effort_of(settings)):
-                try:
-                    surveyed.append(_survey(trial, settings.seed))
-                except Violation as violation:
-                    return _violated(trial, settings.seed, violation)
+        for trial in self.chosen(surveyed, settings):
+            try:
+                surveyed.append(_survey(trial, settings.seed))
+            except Violation as violation:
+                return _violated(trial, settings.seed, violation)
         cases = [case for delta in DELTAS for case in _cases(surveyed, delta, settings.false_alarm)]
         test = Tail(_experiment, cases=cases)
         evidence = test.run(settings)
@@ -63,6 +62,22 @@ class ErrorBound(Check):
             summary += f"; not on the given MDP, where {reason}"
         details = (*evidence.details, ("surveyed", covered))
         return replace(evidence, summary=summary, details=details)
+
+    def chosen(self, surveyed: list[_Survey], settings: Settings) -> Iterator[Trial]:
+        """The trials to survey, each in the light of those before it."""
+        allowed = STAGE * effort_of(settings)
+        for stage in trials(self.subject, settings):
+            yield from _affordable(_likeliest_first(stage, surveyed), surveyed, allowed)
+        # A bias shows only once the bound has shrunk below it.
+        nearest = max(surveyed, key=lambda each: each.ratios[DELTAS[0]])
+        last = nearest.trial.budget == surveyed[-1].trial.budget
+        longer = replace(nearest.trial, budget=4 * nearest.trial.budget)
+        if (
+            last
+            and 0.5 < nearest.ratios[DELTAS[0]] < 2
+            and longer.budget in budgets_of(self.subject)
+        ):
+            yield from _affordable([longer], surveyed, allowed)
 
     def replay(self, saved: Mapping[str, Any]) -> Evidence:
         try:
@@ -116,6 +131,16 @@ def _survey(trial: Trial, seed: int) -> _Survey:
 
 def _survey_runs(trial: Trial) -> int:
     return max(2, min(8, 512 // trial.budget))
+
+
+def _likeliest_first(stage: list[Trial], surveyed: list[_Survey]) -> list[Trial]:
+    """After the given MDP, by how near each came to its bound on the last budget that it had."""
+
+    def setting(trial: Trial) -> tuple[Any, ...]:
+        return trial.name, trial.mdp.gamma, *trial.parameters.values()
+
+    ratios = {setting(each.trial): each.ratios[DELTAS[0]] for each in surveyed}
+    return sorted(stage, key=lambda x: (x.name != GIVEN, -ratios.get(setting(x), math.inf)))
 
 
 def _affordable(stage: list[Trial], surveyed: list[_Survey], allowed: int) -> Iterator[Trial]:

@@ -18,6 +18,7 @@ from vrcheck.statistics.budgeted import SMALLEST_BUDGET, Trial
 from vrcheck.statistics.experiment import Array, effort_of
 from vrcheck.statistics.ranges import Range, corners, range_of
 
+GIVEN = "the given MDP"
 GAMMAS = (0.0, 0.5, 0.8, 0.95, 0.99)
 LARGEST_BUDGET, LARGEST_GIVEN_BUDGET = 8192, 100_000  # unless the subject's range starts higher
 LARGEST_REWARD = 1e6  # where an infinite range is cut
@@ -34,15 +35,19 @@ def trials(subject: Subject, settings: Settings) -> Iterator[list[Trial]]:
     mdps = [each for gamma in gammas for each in _mdps(gamma, rewards).items()]
     choices, first = list(product(mdps, corners(subject))), []
     if isinstance(settings.mdp, MDP) and not outside(subject, settings.mdp):
-        first = [(("the given MDP", settings.mdp.floats()), corners(subject)[0])]
+        first = [((GIVEN, settings.mdp.floats()), corners(subject)[0])]
 
-    budgets = range_of(subject, "budget", Range(SMALLEST_BUDGET, math.inf, whole=True), least=1)
+    budgets = budgets_of(subject)
     largest = LARGEST_BUDGET if budgets.high == math.inf else LARGEST_GIVEN_BUDGET
     high = min(budgets.high, max(largest * effort_of(settings), budgets.low))
     rng = np.random.default_rng(settings.seed)
     for budget in np.unique(replace(budgets, high=high).at(np.linspace(0, 1, 4))).tolist():
         chosen = first + [choices[i] for i in rng.permutation(len(choices))]
         yield [Trial(subject, mdp, budget, values, name) for (name, mdp), values in chosen]
+
+
+def budgets_of(subject: Subject) -> Range:
+    return range_of(subject, "budget", Range(SMALLEST_BUDGET, math.inf, whole=True), least=1)
 
 
 def outside(subject: Subject, mdp: MDP) -> str | None:
