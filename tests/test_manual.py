@@ -32,7 +32,9 @@ def test_links_and_names_exist(page):
     links = re.findall(r"\]\((?!https?:)([\w./-]+\.\w+)", text)
     assert [link for link in links if not (page.parent / link).exists()] == []
     assert [
-        name for name in re.findall(r"\bvr\.([A-Za-z_]\w*)\b", text) if not hasattr(vr, name)
+        name
+        for name in re.findall(r"(?<![\w.])vr\.([A-Za-z_]\w*)\b", text)
+        if not hasattr(vr, name)
     ] == []
 
 

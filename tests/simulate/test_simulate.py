@@ -160,6 +160,7 @@ def test_an_interrupt_ends_a_run_of_hours_and_its_threads(workers):
         if done:
             signal.raise_signal(signal.SIGINT)
 
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
     before = set(threading.enumerate())
     with pytest.raises(KeyboardInterrupt):
         vr.simulate(
