@@ -12,7 +12,7 @@ from vrcheck.claims.relation import Relation, at_most, equal
 from .tables import KINDS
 
 
-@law(kinds=KINDS, provable=False, floats=True, effort=0.25)
+@law(kinds=KINDS, provable=False, floats=True, effort=0.4)
 def pure(code: Any) -> Iterator[Relation]:
     """It leaves its inputs and earlier results alone, and equal inputs give equal results."""
     given = code.arguments()
@@ -49,7 +49,7 @@ def pure(code: Any) -> Iterator[Relation]:
     yield from irregular.close(irregular(by_columns), plain, "memory layout changes only rounding")
 
 
-@law(kinds=KINDS, provable=False, floats=True, effort=0.6)
+@law(kinds=KINDS, provable=False, floats=True, effort=0.9)
 def numerics(code: Any) -> Iterator[Relation]:
     """It stays finite and within rounding of its exact value, on integer tables too."""
     result = code.strictly(code.arguments())[0]

@@ -16,7 +16,7 @@ def fixed_point(f: Any, q_star: Table) -> Relation:
     return equal(f(q_star), q_star)
 
 
-@law(kinds=["operator"], provable=False, floats=True, effort=0.6)
+@law(kinds=["operator"], provable=False, floats=True, effort=0.7)
 def same_policy(f: Any, q: Table, q_star: Table, code: Any) -> Iterator[Relation]:
     """Where iterating f settles, the row maxima are V* and the greedy actions are optimal."""
     settled, slack = code.settle(f, q)

@@ -7,7 +7,7 @@ from vrcheck.claims.law import law
 from vrcheck.claims.relation import Relation, at_most
 
 
-@law(kinds=["solver"], provable=False, floats=True, effort=2)
+@law(kinds=["solver"], provable=False, floats=True, effort=3)
 def optimal(q_star: Table, tolerance: float, code: Any) -> Relation:
     """The answer is within the tolerance of the optimum."""
     (answer,) = code.strictly(code.arguments())

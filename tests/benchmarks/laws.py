@@ -3,6 +3,10 @@
 python -m tests.benchmarks.laws [faults] [alarms] [proved] [time] [--seeds N]
 """
 
+import os
+
+os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")  # as in vrcheck's workers
+
 import argparse
 import time
 from concurrent.futures import ProcessPoolExecutor

@@ -1,8 +1,8 @@
 """Slips and shortcuts, most of them wrong only in a corner.
 
 A subject without claims should behave as the reference does, and does not. A subject with a claim
-makes exactly one, and it is false. The labels are model-labelled: each was confirmed on a hand-made
-input, and none has been reviewed by a person.
+makes exactly one, and it is false. The labels are model-labelled: each was confirmed on an input
+made for it, and none has been reviewed by a person.
 """
 
 from collections import deque

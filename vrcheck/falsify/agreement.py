@@ -12,7 +12,7 @@ from vrcheck.trace.rounding import rounded
 
 def agrees(problem: Problem, seed: int) -> bool:
     assert problem.trace is not None
-    for case in islice(generator(problem, seed).cases(0.04), 17):
+    for case in islice(generator(problem, seed).cases(0.06), 20):
         world = Floats(problem, case)
         try:
             with np.errstate(all="ignore"):

@@ -1,6 +1,5 @@
 """How large a case a subject can afford, judged without a clock so that results do not vary."""
 
-import math
 import sys
 from contextlib import suppress
 from typing import Any
@@ -14,7 +13,6 @@ from vrcheck.falsify.outcome import Broken, Vacuous
 from vrcheck.trace.graph import walk
 
 PROBE = 24, 2
-LOOPED_ENTRIES = 70_000  # of the kernel: 260 states still fit
 
 
 def largest_count(problem: Problem) -> int:
@@ -26,10 +24,14 @@ def largest_count(problem: Problem) -> int:
     return int(min(4 * max([25_000, *marks(problem.subject)]), 10**12))
 
 
-def largest_kernel(problem: Problem) -> float:
-    """Less for code that runs a line of Python for each entry of the kernel."""
-    if problem.subject is None or problem.trace is not None or problem.law.floats:
-        return math.inf
+def is_looped(problem: Problem) -> bool:
+    """Whether it runs a line of Python for each entry of the kernel."""
+    if (
+        problem.subject is None
+        or problem.trace is not None
+        or problem.subject.kind.name == "solver"
+    ):
+        return False
     generator = Generator(problem.domain, seed=0, largest_count=1)
     world, lines = Floats(problem, generator.case(PROBE, scale=1)), 0
 
@@ -46,4 +48,4 @@ def largest_kernel(problem: Problem) -> float:
             world.result({})
         finally:
             sys.settrace(outer)
-    return LOOPED_ENTRIES if lines > 2 * world.case.entries else math.inf
+    return lines > 2 * world.case.entries

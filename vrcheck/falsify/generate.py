@@ -18,43 +18,74 @@ from vrcheck.falsify.values import Shape, Values, extremes
 from vrcheck.trace.graph import KERNEL
 
 # How many cases of each class of shapes a law gets by default.
-COUNTS = {"tiny": 240, "small": 200, "medium": 36, "large": 8, "marked": 8}
-FURTHER = 4  # times as many
-LARGE = [(130, 2), (2, 130), (33, 33), (260, 1), (3, 300), (101, 24), (520, 1), (70, 3)]
+COUNTS = {"tiny": 160, "small": 140, "medium": 24, "corridor": 4, "large": 4}
+CLASSES = (*COUNTS, "tame", "marked", "given", "own")  # each has its own random numbers
+FURTHER = 6  # times as many
+LARGE = [(2, 130), (130, 2), (3, 300), (260, 1), (33, 33), (70, 3), (520, 1), (101, 24)]
+MARKED = 4  # sizes
+NUDGED = 5  # states of one case
 
 
 @dataclass
 class Generator(Values):
     made: dict[tuple[str, int], Case] = field(default_factory=dict)
 
-    def cases(self, effort: float) -> Iterator[Case]:
-        sizes = sorted({int(x) + 1 for x in self.marks if 6 <= x <= 2048 and x == int(x)})
-        marked = [shape for n in sizes for shape in ((n, 1), (2, n))][: COUNTS["marked"]]
+    def cases(self, effort: float, done: float = 0) -> Iterator[Case]:
+        """`effort` times the usual number, but for those that a search of effort `done` has had."""
         for name, count in COUNTS.items():
-            for n in range(len(marked) if name == "marked" else math.ceil(count * effort)):
-                yield self.numbered(name, n, marked[n] if name == "marked" else None)
+            for n in range(math.ceil(count * done), math.ceil(count * effort)):
+                yield self.numbered(name, n)
 
-    def further(self, effort: float) -> Iterator[Case]:
-        """More of the cheap cases, for a law that no proof has settled."""
-        for name in "tiny", "small", "medium":
-            first = math.ceil(COUNTS[name] * effort)
-            yield from (self.numbered(name, n) for n in range(first, FURTHER * first))
+    def tame_cases(self, effort: float) -> Iterator[Case]:
+        """Large cases are few, so these have no tie or zero that could hide a fault."""
+        for n, shape in enumerate(LARGE[: math.ceil(len(LARGE) * effort)]):
+            yield self.numbered("tame", n, shape)
+        sizes = sorted({int(x) + 1 for x in self.marks if 6 <= x <= 2048 and x == int(x)})
+        for n, shape in enumerate(x for size in sizes[:MARKED] for x in ((size, 1), (2, size))):
+            yield self.numbered("marked", n, shape)
 
-    def numbered(self, name: str, n: int, shape: Shape | None = None) -> Case:
+    def numbered(self, name: str, n: int, tame: Shape | None = None) -> Case:
         case = self.made.get((name, n))
         if case is None:
-            self.rng = np.random.default_rng((self.seed, list(COUNTS).index(name), n))
-            case = self.case(shape or self.shape(name, n))
-            if n < COUNTS[name] or case.entries < 500:  # or a thorough search would hold gigabytes
+            self.restart(name, n, tame is not None)
+            case = self.case(tame or self.shape(name, n))
+            case = self.corridor(case) if name == "corridor" else case
+            if tame or n < COUNTS[name] or case.entries < 500:  # or gigabytes would be held
                 self.made[name, n] = case
         return case
+
+    def restart(self, name: str, n: int, tame: bool = False) -> None:
+        self.rng, self.tame = np.random.default_rng((self.seed, CLASSES.index(name), n)), tame
 
     def cases_on(self, mdp: Any, count: int) -> Iterator[Case]:
         """Cases on a given MDP, with tables of the size of its values."""
         fixed = {"P": mdp.P, "r": mdp.r, "gamma": mdp.gamma}
         for n in range(count):
-            self.rng = np.random.default_rng((self.seed, len(COUNTS), n))
+            self.restart("given", n)
             yield self.case(mdp.r.shape, fixed, abs(mdp.r).max() / (1 - mdp.gamma) ** (n % 2))
+
+    def completed(self, case: Case) -> Case:
+        """A shared case, with the inputs that only this domain has."""
+        missing = [name for name in self.domain if name not in case]
+        if not missing:
+            return case
+        self.restart("own", case.seed)
+        whole = self.case(case.shape, case, None if self.one_in(5) else abs(case["q"]).max())
+        return case.but({name: whole[name] for name in missing})
+
+    def nudged(self, case: Case) -> Iterator[Case]:
+        """Tables that differ a little in one entry, which is the best or the worst of its state.
+
+        A slope may be wrong in one direction of hundreds, and a random pair would seldom find it.
+        """
+        q, wanted = case["q"], self.domain["q"]
+        step = (np.ptp(q) or abs(q).max() or 1) / 2**10
+        states = range(0, len(q), math.ceil(len(q) / NUDGED))
+        for entry in dict.fromkeys((s, a) for s in states for a in (q[s].argmax(), q[s].argmin())):
+            low, high = q.copy(), q.copy()
+            low[entry] = max(q[entry] - step, wanted.low)
+            high[entry] = min(q[entry] + step, wanted.high)
+            yield case.but({"q": low, "q2": high, "q_above": high})
 
     def shape(self, name: str, n: int) -> Shape:
         if name == "tiny":
@@ -64,6 +95,8 @@ class Generator(Values):
         if name == "medium":
             S, A = self.pick(range(7, 41)), self.pick(range(7, 41))
             return self.pick([(S, S), (S, A), (S, 2), (3, A), (1, A)])
+        if name == "corridor":
+            return self.pick(range(8, 60)), 2 + n % 2
         return LARGE[n % len(LARGE)]
 
     def case(self, shape: Shape, fixed: Any = (), scale: float | None = None) -> Case:
@@ -102,6 +135,23 @@ class Generator(Values):
                 x.flags.writeable = False
         return case
 
+    def corridor(self, case: Case) -> Case:
+        """One action leads on, at a small cost or none, to a goal that planning is slow to see."""
+        (S, A), wanted = case.shape, self.domain["r"]
+        onward = np.arange(A) == self.pick((A - 1, self.rng.integers(A, size=(S, 1))))
+        states = np.broadcast_to(np.arange(S)[:, None], (S, A))
+        following = np.where(
+            onward, states + 1, self.pick((states, states, states - 1, 0 * states))
+        )
+        r = np.where(states == S - 1, 1, -self.pick((0, 1e-3)) * onward)
+        r = r - r.min() if wanted.low >= 0 else r
+        P = np.eye(S)[following.clip(0, S - 1)]
+        return case.but({"P": P, "r": r.clip(wanted.low, wanted.high), "gamma": self.far(case)})
+
+    def far(self, case: Case) -> float:
+        """A discount that sees far, if the domain has one."""
+        return 0.99 if all(self.domain["gamma"].conditions(0.99)) else float(case["gamma"])
+
     def relate(self, case: Case, fixed: bool) -> None:
         """In a real run tables near θ*, λ follows k, and T_anchor is T(anchor)."""
 
@@ -116,6 +166,10 @@ class Generator(Values):
             fit(
                 "r", (case["q"] if self.one_in(2) else self.near(case["q"])) - discounted(case["q"])
             )
+        elif self.one_in(5) and not fixed:  # a reward for ever is worth about as much as one now
+            case["gamma"] = self.pick((case["gamma"], self.far(case)))
+            stays = np.einsum("sas->sa", case["P"])
+            fit("r", case["r"] * np.minimum(1, 3 * (1 - case["gamma"] * stays)))
         if self.one_in(6):
             k = case["k"]
             lam = self.pick((1 / k, 1 / (1 + (1 - case["gamma"]) * k), 1 / (k + 1), k**-0.5))

@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
+from itertools import chain
 from typing import Any
 
 from vrcheck.claims.evidence import Evidence, Settings, Verdict
 from vrcheck.falsify.case import Case
-from vrcheck.falsify.cost import largest_count, largest_kernel
+from vrcheck.falsify.cost import is_looped, largest_count
 from vrcheck.falsify.floats import Problem
-from vrcheck.falsify.generate import Generator
+from vrcheck.falsify.generate import FURTHER, Generator
 from vrcheck.falsify.judge import EXACT_ENTRIES, QUICK_ENTRIES, Trial, confirm, judge
 from vrcheck.falsify.marks import marks
 from vrcheck.falsify.outcome import Vacuous, Violation
@@ -22,6 +24,8 @@ from vrcheck.mdp.arrays import counted
 THOROUGH = 10  # times the cases
 ON_GIVEN_MDP = 4
 PATIENCE = 12  # hits that prove to be rounding, after which only wide ones are replayed
+LOOPED, LOOPED_TAME = 2_000, 70_000  # 260 states fit the second
+SECOND_TABLES = frozenset({"q2", "q_above"})
 
 
 @lru_cache(maxsize=4)
@@ -30,8 +34,9 @@ def _generator(domain: tuple[tuple[str, Input], ...], *options: Any) -> Generato
 
 
 def generator(problem: Problem, seed: int) -> Generator:
-    """Laws with one domain share their cases."""
-    domain = tuple(problem.domain.items())
+    """Of the inputs that most laws have in common, so that they can share their cases."""
+    names = problem.callable_on.keys() - {"kernel"}
+    domain = tuple((name, x) for name, x in problem.domain.items() if name in names)
     return _generator(domain, seed, marks(problem.subject), largest_count(problem))
 
 
@@ -39,6 +44,10 @@ class Search:
     def __init__(self, problem: Problem, settings: Settings) -> None:
         self.problem, self.settings = problem, settings
         self.made = generator(problem, settings.seed)
+        named = (*self.made.domain, *problem.law.signature)
+        self.own = replace(
+            self.made, domain={n: x for n, x in problem.domain.items() if n in named}
+        )
         self.effort = problem.law.effort * (THOROUGH if settings.profile == "thorough" else 1)
         self.note = ""  # about the given MDP
         self.held = self.states = self.actions = self.false_hits = 0
@@ -46,7 +55,7 @@ class Search:
 
     def through(self, cases: Iterable[Case], mdp: Any = None) -> Evidence | None:
         """The refutation, if one of the cases gives one. `mdp` is theirs, if they share one."""
-        for case in cases:
+        for case in map(self.own.completed, cases):
             trial, noisy = Trial(self.problem, case), self.false_hits > PATIENCE
             try:
                 seen = trial.run(wide=noisy)
@@ -97,13 +106,26 @@ class Search:
             if fits.fits(problem.domain):
                 refuted = self.through(self.made.cases_on(mdp, ON_GIVEN_MDP), mdp)
             self.note = ", and the given MDP" if self.held > before else "; not the given MDP"
-        most = largest_kernel(problem)
-        cases = (case for case in self.made.cases(self.effort) if case.entries <= most)
-        return refuted or self.through(cases) or self.coverage()
+        tame = (case for case in self.made.tame_cases(self.effort) if case.entries <= self.most[1])
+        return refuted or self.through(chain(self.cases(self.effort), tame)) or self.coverage()
 
     def further(self) -> Evidence:
         """What a proof would have made needless."""
-        return self.through(self.made.further(self.effort)) or self.coverage()
+        cases = self.cases(FURTHER * self.effort, done=self.effort)
+        if not SECOND_TABLES.isdisjoint(self.problem.law.signature):
+            usual = (case for case in self.cases(3 * self.effort) if 6 < case.entries < 20_000)
+            cases = chain(chain.from_iterable(map(self.made.nudged, usual)), cases)
+        return self.through(cases) or self.coverage()
+
+    def cases(self, effort: float, done: float = 0) -> Iterator[Case]:
+        return (case for case in self.made.cases(effort, done) if case.entries <= self.most[0])
+
+    @cached_property
+    def most(self) -> tuple[float, float]:
+        """Entries of the kernel, in a usual and in a tame case. Laws on floats make many calls."""
+        if not is_looped(self.problem):
+            return math.inf, math.inf
+        return LOOPED, LOOPED if self.problem.law.floats else LOOPED_TAME
 
     def coverage(self) -> Evidence:
         if not self.held:

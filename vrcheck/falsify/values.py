@@ -35,12 +35,13 @@ class Values:
     seed: int
     marks: Sequence[float] = ()
     largest_count: int = 10**6  # of k, over which code may loop
+    tame: bool = False  # whether to leave out everything special
 
     def __post_init__(self) -> None:
         self.rng = np.random.default_rng(self.seed)
 
     def one_in(self, n: float) -> bool:
-        return bool(self.rng.random() * n < 1)
+        return not self.tame and self.rng.random() * n < 1
 
     def pick(self, choices: Sequence[Choice]) -> Choice:
         return choices[int(self.rng.random() * len(choices))]
@@ -56,6 +57,8 @@ class Values:
         low, high = max(wanted.low, -1e100), min(wanted.high, 1e100)
         if like is not None and wanted == self.domain["q"] and self.one_in(1.8):
             x = self.near(like)
+        elif high - low < 1e100 and self.one_in(4):  # a corner of the range
+            x = np.where(self.lopsided(shape) > 0, high, low)
         elif high - low < 1e100 and not self.one_in(3):
             x = low + (high - low) * (self.pattern(shape) + 2) / 4
         else:
@@ -69,7 +72,7 @@ class Values:
     def pattern(self, shape: Shape) -> Any:
         """Entries of the order of 1."""
         x = self.rng.standard_normal(shape)
-        match int(self.rng.random() * 18):
+        match None if self.tame else int(self.rng.random() * 18):
             case 0 | 1 | 2:  # ties and zeros
                 return np.rint(1.5 * x)
             case 3:
@@ -88,9 +91,14 @@ class Values:
                 return np.sort(x, axis=None).reshape(shape)
             case 10 | 11:  # a single goal or pitfall
                 return self.pick((2.0, 2.0, -2.0)) * (x == x.max())
-            case 12 | 13:  # one action at one extreme, and the others at the other
-                return self.pick((2.0, -2.0)) * np.where(x == x.max(axis=1, keepdims=True), 1, -1)
+            case 12 | 13:
+                return self.lopsided(shape)
         return x
+
+    def lopsided(self, shape: Shape) -> Any:
+        """One action at one extreme, and the others at the other."""
+        x = self.rng.random(shape)
+        return self.pick((2.0, -2.0)) * np.where(x == x.max(axis=1, keepdims=True), 1, -1)
 
     def near(self, table: Any) -> Any:
         """A small step shows the slope, which a long one averages away."""
