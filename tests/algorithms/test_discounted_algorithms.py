@@ -1,3 +1,4 @@
+import math
 from fractions import Fraction
 from itertools import islice
 
@@ -71,6 +72,16 @@ def test_variance_reduced_value_iteration_reaches_eps(mdp):
     v = vrvi(mdp, 0.1, 0.1)
     assert v.dtype == mdp.r.dtype
     assert 0 < abs(v - vr.solve(mdp).max(axis=1)).max() <= 0.1
+
+
+def test_variance_reduced_value_iteration_takes_the_samples_that_hoeffding_asks_for():
+    """γ = 0.6 gives 6 sweeps, and ε = 1 two halvings of the error 2.5; so η = δ/(2·7·2)."""
+    mdp, asked = vr.MDP([[[1], [1]]], [[1, 0]], 0.6), []
+    estimators.variance_reduced_value_iteration(mdp, lambda n: asked.append(n) or mdp, 1, 0.1)
+    v = 2.5 * (1 - 0.6 ** np.arange(13))
+    first, second = [0, *v[:6]], [v[6], *(v[6:12] - v[6])]
+    ratios = [*(x / (1.25 / 6) for x in first), *(x / (0.625 / 6) for x in second)]
+    assert asked == [max(1, math.ceil(2 * x**2 * math.log(560))) for x in ratios]
 
 
 def test_the_plug_in_solves_the_frequencies():

@@ -5,14 +5,16 @@ The oracles keep lists of samples where the learners keep running sums, and shar
 
 from collections import defaultdict, deque
 from itertools import accumulate, product
-from math import ceil, prod, sqrt
+from math import ceil, log, prod, sqrt
 from statistics import fmean, pvariance, variance
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 from vrcheck.algorithms.episodic import Setting
 from vrcheck.algorithms.learners import LEARNERS
+from vrcheck.algorithms.model_based import OwnBonus, constant_regret
 
 S, A, H, IOTA = 2, 2, 3, 0.7
 
@@ -67,8 +69,47 @@ def test_mvp_plans_on_the_samples_up_to_the_last_power_of_two(name, bonus, episo
     np.testing.assert_allclose(taught(name, script, c).q, q, atol=1e-9)
 
 
+def test_mvp_plans_after_one_visit_and_only_after_a_doubling():
+    learner = LEARNERS["mvp-v"].start(Setting(2, 3, 1, 9, iota=0.001))
+    planned = []
+    for _ in range(9):
+        learner.observe(0, 1, 0, 0.5, 0)
+        planned.append(learner.plan())
+        assert np.argwhere(learner.q < 1).tolist() == [[0, 1, 0]]
+    assert np.flatnonzero(planned).tolist() == [0, 1, 3, 7]
+
+
+def test_an_own_bonus_sees_the_moments_of_reward_and_value_together():
+    learner = OwnBonus.start(Setting(S, A, H, 9, iota=IOTA), lambda *seen: seen[1] or np.nan)
+    assert (learner.q == 1).all()
+    x = SimpleNamespace(n=8, r=0.25, VarR=0.125)
+    assert [learner.bonus(x, mean, 0.5) for mean in (0.5, 0.9)] == [0.75, 1]
+    for var in 0.5, 0.75:  # the first failure is kept
+        learner.bonus(x, -0.25, var)
+    assert learner.constant[1].tolist() == [8, 0, 0.625, IOTA]
+
+
+def test_the_default_constants_are_the_stated_ones():
+    setting = Setting(S=5, A=3, H=2, episodes=1000, delta=0.1, scale=0.5)
+    made = {name: learner.start(setting) for name, learner in LEARNERS.items()}
+    iota = log(300_000)
+    assert made["mvp-v"].iota == pytest.approx(iota)
+    assert constant_regret(setting) == pytest.approx(15 * 11 * (1 + 10.5 * iota))
+    assert made["euler"].iota == pytest.approx(log(28 * 300_000))
+    assert made["ucb-b"].constants == (1, 1)
+    assert made["ucb-advantage"].states.due[0, 0] == pytest.approx(15 * 64 * log(20))
+    assert made["ucb-advantage-v"].states.due[0, 0] == pytest.approx(240_000 * 15 * 8 * iota)
+
+
+@pytest.mark.parametrize(("ratio", "updates"), [(1 / 100, 0), (1, 0), (16**5, 5), (16**5 + 1, 6)])
+def test_references_are_updated_a_quarter_as_often_as_the_episodes_double(ratio, updates):
+    setting = Setting(S=5, A=3, H=2, episodes=int(ratio * 2**5 * 5**3 * 3))
+    assert LEARNERS["ucb-advantage-v"].start(setting).constants[1] == updates
+
+
+@pytest.mark.parametrize("lower_bonus", [True, False])
 @pytest.mark.parametrize("episodes", [1, 4, 60])
-def test_euler_keeps_upper_and_lower_values(episodes):
+def test_euler_keeps_upper_and_lower_values(episodes, lower_bonus):
     script, c = list(stream(episodes)), 0.03
     seen = pooled(script)
 
@@ -84,9 +125,10 @@ def test_euler_keeps_upper_and_lower_values(episodes):
         q[h], low = H - h, np.zeros((S, A))
         for (s, a), samples in seen.items():
             q[h, s, a] = min(H - h, fmean(r + U[t] for r, t in samples) + bonus(samples, U))
-            low[s, a] = max(0, fmean(r + L[t] for r, t in samples) - bonus(samples, L))
+            b = bonus(samples, L if lower_bonus else U)
+            low[s, a] = max(0, fmean(r + L[t] for r, t in samples) - b)
         U, L = q[h].max(axis=1), low[range(S), q[h].argmax(axis=1)]
-    learner = taught("euler", script, c)
+    learner = taught("euler", script, c, **{} if lower_bonus else {"lower_bonus": 0})
     np.testing.assert_allclose(learner.q, q, atol=1e-8)
     np.testing.assert_allclose(learner.lower[0], L, atol=1e-8)
 
@@ -99,6 +141,21 @@ def advantage_v_bonus(n, m, rewards, reference, advantage, iota):
 def advantage_bonus(n, m, rewards, reference, advantage, iota):
     roots = 2 * sqrt(reference / n) + 2 * sqrt(advantage / m) + sqrt(1 / n)
     return roots * sqrt(iota) + 5 * H * sum(iota / k + (iota / k) ** 0.75 for k in (n, m))
+
+
+@pytest.mark.parametrize(
+    ("name", "bonus"), [("ucb-advantage-v", advantage_v_bonus), ("ucb-advantage", advantage_bonus)]
+)
+def test_the_advantage_learners_estimate_from_all_three_variances(name, bonus):
+    learner = LEARNERS[name].start(Setting(S, A, H, 9, iota=0.001))
+    rewards, f, v = np.array([[0, 1, 0.5], [2, 1, 0.25], [2, 0.5, 0]])
+    for r, learner.states.ref[1, 0], learner.states.v[1, 0] in zip(rewards, f, v, strict=True):
+        x = learner.entries[0, 0, 0]
+        x.stage = np.inf
+        learner.observe(0, 0, 0, r, 0)
+    x.upsilon = np.inf  # so that the split estimate wins
+    b = bonus(3, 3, rewards.var(), f.var(), (v - f).var(), 0.001)
+    assert learner.estimate(x) == pytest.approx(rewards.mean() + v.mean() + b)
 
 
 @pytest.mark.parametrize("name", ["ucb-advantage-v", "ucb-advantage"])
@@ -215,4 +272,5 @@ def test_the_explorer_follows_a_breadth_first_search_and_then_the_best_known_pla
             s = to[s, a]
         learner.plan()
         assert tuple(played[: len(expected)]) == expected or total(played) == total(expected)
+    assert all(learner.q[-1, s, a] == pay[s, a] for s, a in known)
     assert total(played) == max(map(total, product(range(A), repeat=H)))

@@ -43,7 +43,7 @@ CONDITIONS = {
 }
 WORDS = {"all": "any", "any": "all", "le": "lt", "lt": "le"}
 SIGNS = {"ANY": "NONNEGATIVE", "NONNEGATIVE": "POSITIVE", "POSITIVE": "NONNEGATIVE"}
-PATIENCE = 5  # times as long as its checks took on the original, after which a mutant hangs
+PATIENCE = 2  # times as long as its checks took on the original, after which a mutant hangs
 
 
 class Mutant(NamedTuple):
@@ -262,7 +262,7 @@ def killer(mutant, copy, choose, judge):
     reaching, original = choose(mutant, str(file)), file.read_bytes()
     rewrite(file, mutant.source.encode())
     try:
-        limit = 10 + PATIENCE * sum(trial.seconds for trial in reaching)
+        limit = 5 + PATIENCE * sum(trial.seconds for trial in reaching)
         return apart(judge, reaching, timeout=limit) if reaching else None
     except multiprocessing.TimeoutError:
         return "a hang"

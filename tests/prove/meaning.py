@@ -37,3 +37,8 @@ def value(term, inputs, variables):
     if term.op == "end":
         return int(args[0]) % inputs[term.sort]
     return np.asarray(inputs[args[0]])[tuple(args[1:])].item()
+
+
+def holds(clause, inputs, variables):
+    values = [(value(p, inputs, variables), strict) for p, strict in clause]
+    return any(x > 0 if strict else x >= -1e-6 for x, strict in values)

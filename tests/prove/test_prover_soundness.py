@@ -1,13 +1,11 @@
-"""The trusted code is tested against NumPy, against numbers and against damaged certificates."""
+"""The trusted code is tested against NumPy and against damaged certificates."""
 
 import copy
-import inspect
 import itertools
 import json
 import re
 import subprocess
 import sys
-from fractions import Fraction
 from pathlib import Path
 
 import numpy as np
@@ -15,24 +13,19 @@ import pytest
 
 import vrcheck as vr
 from tests.cases import known_answers
-from tests.prove.meaning import value
+from tests.prove.meaning import holds, value
 from tests.prove.statements import proved, random_inputs, random_update, statement
 from vrcheck.inputs.traced import trace_subject
 from vrcheck.prove import checker, normal, rules, search
-from vrcheck.prove.axioms import AXIOMS, le
+from vrcheck.prove.axioms import le
 from vrcheck.prove.lowering import Lowering, anywhere
-from vrcheck.prove.terms import ONE, ZERO, Atom, Literal, Sign, Unprovable, atom, poly
+from vrcheck.prove.terms import ONE, ZERO, Literal, Unprovable, atom, poly
 from vrcheck.trace.evaluate import evaluate
 from vrcheck.trace.graph import Statement, node, walk
 from vrcheck.trace.symbol import apply, symbol
 
 ROOT = Path(__file__).parents[2]
 SHAPES = (1, 1), (2, 3), (3, 2)
-
-
-def holds(clause, inputs, variables):
-    values = [(value(p, inputs, variables), strict) for p, strict in clause]
-    return any(x > 0 if strict else x >= -1e-6 for x, strict in values)
 
 
 def entries(x, inputs):
@@ -120,83 +113,8 @@ def test_random_updates_are_never_both_proved_and_refuted():
     assert min(outcomes.values()) >= 30
 
 
-i, j, k = (normal.free("S", n) for n in range(3))
-
-
-def random_term(rng):
-    def leaf(op, name, *indices):
-        return poly(atom(op, name, *indices))
-
-    x, y, p = leaf("real", "x", i), leaf("real", "y", i), leaf("chance", "p", i)
-    c, n, t = leaf("real", "c"), leaf("integer", "n"), leaf("positive", "t")
-    pieces = [x, y, p, c, n, t, ONE, x * x, normal.exp(y), normal.same(i, j), normal.step(x)]
-    pieces += [normal.larger(x - c, c - x), normal.total(i, p * t), normal.total(i, p * x * x)]
-    pieces += [normal.larger(x, c), normal.maximum(i, y), normal.inverse(c), normal.sqrt(x)]
-    pieces += [normal.log(t * 6 + p), normal.log(c), normal.inverse(t + 1), normal.size("S")]
-    a, b, d = (pieces[n] for n in rng.integers(len(pieces), size=3))
-    return [a, a * b, a - b, a * b * Fraction(3, 2) + d, -a][rng.integers(5)]
-
-
-def random_world(rng):
-    S = int(rng.integers(1, 4))
-    x, y = rng.integers(-4, 5, (2, S)) / 2
-    numbers = {"c": rng.integers(-2, 3) / 2, "n": rng.integers(-2, 3), "t": rng.integers(1, 5) / 2}
-    inputs = {"S": S, "x": x, "y": y, "p": rng.dirichlet(np.ones(S)), **numbers}
-    return inputs, {variable: int(rng.integers(S)) for variable in (i, j, k)}
-
-
-def fails_somewhere(axiom):
-    rng = np.random.default_rng(0)
-    for _ in range(150):
-        indices = {"i": i, "j": j, "k": k}
-        args = [
-            indices.get(name) or random_term(rng) for name in inspect.signature(axiom).parameters
-        ]
-        try:
-            clause = axiom(*args)
-        except Unprovable:
-            continue
-        if not all(holds(clause, *random_world(rng)) for _ in range(3)):
-            return True
-    return False
-
-
-@pytest.mark.parametrize("name", AXIOMS)
-def test_an_axiom_holds_on_numbers(name):
-    assert not fails_somewhere(AXIOMS[name])
-
-
-@pytest.mark.parametrize("name", ["mean_bound", "inverse_cancels", "sqrt_squared", "congruence"])
-def test_an_axiom_without_its_condition_does_not(name):
-    def careless(*args):
-        return AXIOMS[name](*args)[-1:]
-
-    careless.__signature__ = inspect.signature(AXIOMS[name])
-    assert fails_somewhere(careless)
-
-
-def test_normal_forms_keep_their_value_and_their_sign():
-    rng = np.random.default_rng(1)
-    for _ in range(150):
-        x, y, world = random_term(rng), random_term(rng), random_world(rng)
-        for op, function in normal.FUNCTIONS.items():
-            args = {"same": (i, j), "larger": (x, y)}.get(op, (x,))
-            args = (i, x) if op in ("sum", "max", "argmax") else args
-            made = function(*args)
-            found = value(made, *world)
-            assert found == pytest.approx(value(Atom(op, "", args), *world), 1e-9, 1e-9), (op, args)
-            assert found > 0 or made.sign != Sign.POSITIVE
-            assert found >= 0 or not made.sign
-
-
-def test_every_axiom_is_a_theorem_in_rocq():
-    source = (ROOT / "docs/axioms/Axioms.v").read_text(encoding="utf-8")
-    assert sorted(re.findall(r"^Theorem (\w+)", source, re.M)) == sorted(AXIOMS)
-    assert not re.search(r"\b(Admitted|admit|Axiom|Parameter|Hypothesis|Variable)\b", source)
-
-
 def test_the_rules_refuse_what_does_not_follow():
-    x = poly(atom("real", "x"))
+    x, i = poly(atom("real", "x")), normal.free("S", 0)
     assumed = rules.assume(Literal(x))
     assert not rules.combine((x * x, [rules.assume(Literal(x, True))])).literal.strict
     assert not rules.combine((ONE, [assumed]), (ONE, [rules.assume(Literal(-x))])).absurd
