@@ -80,13 +80,13 @@ def test_mvp_plans_after_one_visit_and_only_after_a_doubling():
 
 
 def test_an_own_bonus_sees_the_moments_of_reward_and_value_together():
-    learner = OwnBonus.start(Setting(S, A, H, 9, iota=IOTA), lambda *seen: seen[1] or np.nan)
+    learner = OwnBonus.start(Setting(S, A, H, 9, iota=IOTA), lambda n, mean, *_: mean if mean > 0.5 else np.nan)
     assert (learner.q == 1).all()
     x = SimpleNamespace(n=8, r=0.25, VarR=0.125)
     assert [learner.bonus(x, mean, 0.5) for mean in (0.5, 0.9)] == [0.75, 1]
     for var in 0.5, 0.75:  # the first failure is kept
-        learner.bonus(x, -0.25, var)
-    assert learner.constant[1].tolist() == [8, 0, 0.625, IOTA]
+        learner.bonus(x, 0.125, var)
+    assert learner.constant[1].tolist() == [8, 0.375, 0.625, IOTA]
 
 
 def test_the_default_constants_are_the_stated_ones():

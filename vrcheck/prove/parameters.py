@@ -56,7 +56,10 @@ class Parameters:
     def _has(self, x: Atom) -> bool:
         """A number that nothing bounds, such as the constant of a shift, stays an unknown."""
         others = [y for y in leaves(poly(x)) if y not in self.entries]
-        return all((is_scalar(y) or counts(y)) and (y.sign or y in self.bounded) for y in others)
+        return all(
+            (is_scalar(y) or counts(y)) and (y.sign or y in self.bounded or y.op == "power")
+            for y in others
+        )
 
     def _power(self, x: Atom, n: Rational) -> Fraction:
         """Exact wherever the relations between parameters are rational."""
