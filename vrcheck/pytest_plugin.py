@@ -3,24 +3,33 @@
 Every pytest run on the machine loads this module, so the engine is imported only when needed.
 """
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from types import ModuleType
-from typing import TYPE_CHECKING, Any
+from typing import Any
+lazy from importlib.metadata import entry_points
+lazy from importlib.util import find_spec
+lazy from zlib import crc32
 
 import pytest
 
 from vrcheck.errors import InvalidInput
-
-if TYPE_CHECKING:
-    from vrcheck.check.entries import Entry
-    from vrcheck.check.finding import Checkable
-    from vrcheck.check.run import Options, Run
+lazy from vrcheck.check.entries import (
+    Address,
+    Entry,
+    entries_of,
+    entries_of_module,
+    name_at,
+    told_apart,
+)
+lazy from vrcheck.check.finding import Checkable, defined_in
+lazy from vrcheck.check.origins import origin_of
+lazy from vrcheck.check.run import Options, Run
+lazy from vrcheck.mdp.load import load
+lazy from vrcheck.report.terminal import table
 
 OPTIONS = pytest.StashKey["Options"]()
 CATALOGUE = pytest.StashKey["Run"]()
@@ -51,8 +60,6 @@ class ClaimItem(pytest.Item):
             self.add_marker(pytest.mark.skip(reason="needs --vrcheck-profile thorough"))
 
     def runtest(self) -> None:
-        from vrcheck.report.terminal import table
-
         try:
             [result] = self.run.results([self.entry.id])
         except InvalidInput as error:
@@ -106,10 +113,6 @@ def _is_ours(value: object) -> bool:
 
 def _defined(module: ModuleType, config: pytest.Config) -> tuple[Run, dict[str, list[Entry]]]:
     """The module's run, and the entries under each of its public variables."""
-    from vrcheck.check.entries import Address, entries_of, name_at, told_apart
-    from vrcheck.check.finding import defined_in
-    from vrcheck.check.origins import origin_of
-    from vrcheck.check.run import Run
 
     def entries(variable: str, value: Checkable) -> Iterator[Entry]:
         name = name_at(variable, value)
@@ -139,9 +142,6 @@ class CatalogueFile(pytest.File):
     """Imported by its canonical name. Under the name of its folder it would load twice."""
 
     def collect(self) -> list[ClaimItem]:
-        from vrcheck.check.entries import entries_of_module
-        from vrcheck.check.run import Run
-
         if CATALOGUE not in self.config.stash:
             with _collecting():
                 self.config.stash[CATALOGUE] = Run([], _options(self.config))
@@ -171,9 +171,6 @@ def _canonical_name(path: Path) -> str | None:
 
 @cache
 def _catalogue_folders() -> dict[Path, str]:
-    from importlib.metadata import entry_points
-    from importlib.util import find_spec
-
     specs = [find_spec(point.value) for point in entry_points(group="vrcheck.catalogue")]
     return {
         Path(folder).resolve(): spec.name
@@ -183,10 +180,6 @@ def _catalogue_folders() -> dict[Path, str]:
 
 
 def _options(config: pytest.Config) -> Options:
-    from zlib import crc32
-
-    from vrcheck.check.run import Options
-
     if OPTIONS not in config.stash:
         names = "seed", "profile", "require", "timeout"
         given = {name: config.getoption(f"vrcheck_{name}") for name in names}
@@ -195,8 +188,6 @@ def _options(config: pytest.Config) -> Options:
             given["seed"] = int(inherited) if inherited.isdecimal() else crc32(inherited.encode())
         source, gamma = config.getoption("vrcheck_mdp"), config.getoption("vrcheck_gamma")
         if source is not None:
-            from vrcheck.mdp.load import load
-
             given["mdp"] = load(source, gamma=gamma)
         config.stash[OPTIONS] = Options(**{k: v for k, v in given.items() if v is not None})
     return config.stash[OPTIONS]

@@ -27,7 +27,7 @@ def value_iteration_where_it_runs(mdp):
     """Looks past the crashes, which are the first thing that vrcheck finds."""
     try:
         return value_iteration(mdp)
-    except (ArithmeticError, ValueError):
+    except ArithmeticError, ValueError:
         return policy_iteration(mdp)
 
 

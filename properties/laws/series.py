@@ -1,11 +1,9 @@
 """The Robbins–Monro conditions, settled either way by a proved comparison with a known series."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from vrcheck.check import holds
 from vrcheck.claims.claim import Check, Holds
@@ -14,9 +12,7 @@ from vrcheck.claims.law import law, procedure
 from vrcheck.claims.relation import Relation, equal
 from vrcheck.claims.subject import Subject
 from vrcheck.inputs.domain import subject_domain
-
-if TYPE_CHECKING:
-    from vrcheck.prove.series import Schedule
+lazy from vrcheck.prove.series import Schedule
 
 # What must become of Σλ_k to each exponent, and the opposite in words.
 DIVERGES = {1: True, 2: False}
@@ -70,7 +66,7 @@ class RobbinsMonro(Check):
         schedule, judge = self.schedule(), self.refuted if "point" in saved else self.proved
         try:
             return (schedule and judge(schedule, saved)) or REJECTED
-        except (LookupError, TypeError, ValueError):  # the saved data is damaged
+        except LookupError, TypeError, ValueError:  # the saved data is damaged
             return REJECTED
 
     def proved(self, schedule: Schedule, saved: Mapping[str, Any]) -> Evidence | None:
@@ -91,8 +87,6 @@ class RobbinsMonro(Check):
         return Evidence(Verdict.REFUTED, FAILURES[n], details, witness=saved)
 
     def schedule(self) -> Schedule | None:
-        from vrcheck.prove.series import Schedule
-
         problem, untraced = holds.posed(Holds(defined, self.subject))
         if untraced or not problem.trace or not endless(self.subject):
             return None

@@ -13,6 +13,7 @@ from vrcheck.mdp.episodic import EpisodicMDP
 from vrcheck.mdp.episodic_examples import random_episodic
 from vrcheck.simulate.play import play
 from vrcheck.simulate.play_kernel import Ledger, World
+lazy from vrcheck.simulate.play_compiler import kernel
 
 EAGER = {"threshold": 0.01, "updates": np.inf}  # UCB-Advantage-V then updates references early
 
@@ -28,8 +29,6 @@ def curves(learner: Any, mdp: EpisodicMDP, episodes: list[int], runs: int, **opt
 
 def stepwise(learner: Any, world: World, stops: Iterable[int], rng: Any) -> Iterator[float]:
     """The regret after each of these episodes. In between, the learner can be looked into."""
-    from vrcheck.simulate.play_compiler import kernel
-
     ledger, done = Ledger.of(world), 0
     for stop in stops:
         totals = np.empty(stop - done)

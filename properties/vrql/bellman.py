@@ -1,7 +1,5 @@
 """The Bellman operator, its sampled and recentred forms, and its fixed point."""
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Iterator
 

@@ -3,8 +3,6 @@
 T̃_N is T on the frequencies of its samples, so any second kernel stands for it.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from vrcheck.algorithms.noise import (

@@ -80,7 +80,9 @@ def test_mvp_plans_after_one_visit_and_only_after_a_doubling():
 
 
 def test_an_own_bonus_sees_the_moments_of_reward_and_value_together():
-    learner = OwnBonus.start(Setting(S, A, H, 9, iota=IOTA), lambda n, mean, *_: mean if mean > 0.5 else np.nan)
+    learner = OwnBonus.start(
+        Setting(S, A, H, 9, iota=IOTA), lambda n, mean, *_: mean if mean > 0.5 else np.nan
+    )
     assert (learner.q == 1).all()
     x = SimpleNamespace(n=8, r=0.25, VarR=0.125)
     assert [learner.bonus(x, mean, 0.5) for mean in (0.5, 0.9)] == [0.75, 1]

@@ -13,7 +13,7 @@ from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
-VARIANTS = (Path(__file__).parents[2] / "docs/examples/variants.py").read_text("utf-8")
+VARIANTS = (Path(__file__).parents[2] / "docs/examples/variants.py").read_text()
 SCRIPT = """
 import vrcheck as vr
 from variants import mellowmax, my_step

@@ -293,7 +293,7 @@ def chosen(options, copy):
     every = [mutant for path in options.files for mutant in mutants(path, copy, kinds)]
     tried = every
     if options.survivors:
-        earlier = options.survivors.read_text(encoding="utf-8").splitlines()
+        earlier = options.survivors.read_text().splitlines()
         tried = [mutant for mutant in every if report(mutant, None) in earlier]
     elif 0 < options.sample < len(every):
         tried = random.Random(options.seed).sample(every, options.sample)

@@ -1,18 +1,20 @@
-"""CPU time of `vr.solve` beside other solvers, on one thread: python -m tests.benchmarks.solvers
+"""CPU time of `vr.solve` beside other solvers, on one thread.
 
-Needs quantecon, pymdptoolbox, mdpsolver and stormpy. Each library gets the model in its own form,
-built beforehand. Times are medians after a warm-up call; a call over a second is timed once.
+    python -m tests.benchmarks.solvers [ENV/bin/python]
+
+ENV is an environment with mdpsolver, which has no build for Python 3.15. Each library gets the
+model in its own form, built beforehand. Times are medians after a warm-up call;
+a call over a second is timed once.
 """
 
 import os
 
 os.environ.update({f"{name}_NUM_THREADS": "1" for name in ("OMP", "OPENBLAS", "MKL", "NUMBA")})
 
-import statistics
+import json
 import subprocess
 import sys
 import tempfile
-import time
 import warnings
 from fractions import Fraction
 from pathlib import Path
@@ -20,6 +22,7 @@ from pathlib import Path
 import numpy as np
 from scipy.sparse import csr_matrix
 
+from tests.benchmarks.timing import timed
 from vrcheck.mdp.instances import random_mdp, river
 from vrcheck.mdp.model import MDP
 from vrcheck.mdp.solve import certified, solve
@@ -48,19 +51,6 @@ print("load {:6.2f} s  solve {:6.3f} s  simulate {:6.2f} s  peak {:5.0f} MB".for
 """
 
 
-def timed(run, build=lambda: None, budget=0.5):
-    """Median CPU seconds of `run(build())` without the building, and its result."""
-    times, end = [], time.process_time() + budget
-    while len(times) < 4 or (time.process_time() < end and len(times) < 2000):
-        built = build()
-        start = time.process_time()
-        result = run(built)
-        times.append(time.process_time() - start)
-        if times[-1] > 1:
-            return times[-1], result
-    return statistics.median(times[1:]), result
-
-
 def quantecon(mdp, method):
     from quantecon.markov import DiscreteDP
 
@@ -74,8 +64,6 @@ def quantecon(mdp, method):
 
 
 def mdpsolver(mdp, algorithm):
-    import mdpsolver
-
     indptr, columns, p = mdp.successors()
     A = mdp.r.shape[1]
 
@@ -83,18 +71,11 @@ def mdpsolver(mdp, algorithm):
         rows = [row.tolist() for row in np.split(x, indptr[1:-1])]
         return [rows[i : i + A] for i in range(0, len(rows), A)]
 
-    lists = {"tranMatProbs": nested(p), "tranMatColumns": nested(columns)}
-
-    def build():
-        model = mdpsolver.model()
-        model.mdp(discount=mdp.gamma, rewards=mdp.r.tolist(), **lists)
-        return model
-
-    def run(model):
-        model.solve(algorithm=algorithm, tolerance=TOLERANCE, parallel=False)
-        return model.getValueVector()
-
-    return timed(run, build)
+    problem = {"discount": mdp.gamma, "rewards": mdp.r.tolist()}
+    problem |= {"tranMatProbs": nested(p), "tranMatColumns": nested(columns)}
+    request = json.dumps([problem, {"algorithm": algorithm, "tolerance": TOLERANCE}])
+    command = [sys.argv[1], "-m", "tests.benchmarks.mdpsolver_peer"]
+    return json.loads(subprocess.check_output(command, input=request, text=True))
 
 
 def pymdptoolbox(mdp, method):
@@ -115,6 +96,7 @@ def pymdptoolbox(mdp, method):
 
 
 def compare(title, mdp, peers):
+    peers = [(peer, method) for peer, method in peers if peer is not mdpsolver or sys.argv[1:]]
     v_star = solve(mdp, tolerance=0).max(axis=1)
     ours, q = timed(lambda _: solve(mdp))
     with_bound, solution = timed(lambda _: certified(mdp))
@@ -181,7 +163,9 @@ def scale(S, suffix):
         else:
             with path.open("w") as file:
                 print(*columns, sep=",", file=file)
-                file.writelines(map("{},{},{},{:.9g},{:.6g}\n".format, *columns.values()))
+                file.writelines(
+                    map("{},{},{},{:.9g},{:.6g}\n".format, *columns.values(), strict=True)
+                )
         print(f"S={S:<7,} {suffix}  ", end="", flush=True)
         subprocess.run([sys.executable, "-c", SCALING, path], check=True)
 

@@ -2,6 +2,8 @@
 
 import json
 import os
+import subprocess
+import sys
 
 import vrcheck as vr
 from tests.check.scripted import vrcheck
@@ -61,3 +63,25 @@ def test_subjects_of_one_name_are_never_merged():
         ("<lambda>", True),
         ("<lambda>[2]", False),
     ]
+
+
+DEFERRED = """
+from typing import TYPE_CHECKING
+lazy from scipy.special import logsumexp
+import vrcheck as vr
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+@vr.operator(claims=["contraction"], ranges={"n": (1, 3)})
+def soft(q: NDArray, mdp, n: int) -> NDArray:
+    return mdp.r + mdp.gamma * mdp.P @ (logsumexp(q, axis=1) + n % 2)
+
+if __name__ == "__main__":
+    print(*(result.verdict for target in (soft, __file__) for result in vr.check(target)))
+"""
+
+
+def test_lazy_imports_and_deferred_annotations_cost_no_proof(tmp_path):
+    (tmp_path / "deferred.py").write_text(DEFERRED)
+    run = subprocess.run([sys.executable, tmp_path / "deferred.py"], capture_output=True, text=True)
+    assert run.stdout.split() == ["proved", "proved"], run.stderr

@@ -25,7 +25,7 @@ def test_quantecon_passes():
 
 
 def test_the_manuals_csv_loads(tmp_path):
-    [text] = re.findall(r"```text\n(state,.*?)```", (DOCS / "mdps.md").read_text("utf-8"), re.S)
+    [text] = re.findall(r"```text\n(state,.*?)```", (DOCS / "mdps.md").read_text(), re.S)
     (tmp_path / "robot.csv").write_text(text)
     mdp = load(tmp_path / "robot.csv", gamma=0.9)
     assert [mdp.actions[a] for a in solve(mdp).argmax(axis=1)[:2]] == ["search", "recharge"]

@@ -111,7 +111,7 @@ def test_csr_and_dense_storage_agree():
     assert MDP(dense.P, dense.r, 0.9).csr is not None
     v, draw = np.arange(200.0), np.arange(600).reshape(200, 3) % 200
     assert stored.expected(v) == pytest.approx(dense.expected(v))
-    assert all(map(np.array_equal, stored.successors(), dense.successors()))
+    assert all(map(np.array_equal, stored.successors(), dense.successors(), strict=True))
     for mdp in (stored, dense):
         assert np.array_equal(mdp.following(draw).expected(v), draw)
         assert np.array_equal(mdp.following(draw).P.argmax(axis=2), draw)

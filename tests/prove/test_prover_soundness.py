@@ -6,6 +6,7 @@ import json
 import re
 import subprocess
 import sys
+from fractions import Fraction
 from pathlib import Path
 
 import numpy as np
@@ -135,6 +136,37 @@ def test_the_rules_refuse_what_does_not_follow():
             wrong()
 
 
+def test_a_product_is_strict_only_if_all_of_it_is():
+    x = poly(atom("real", "x"))
+    weak, strict = (rules.assume(Literal(x, each)) for each in (False, True))
+    assert rules.combine((ONE, [strict, strict]), (ONE, [weak])).literal.strict
+    assert not rules.combine((ONE, [strict, weak])).literal.strict
+    with pytest.raises(Unprovable):
+        rules.combine((ONE, [weak]), (x, [weak]))
+
+
+def test_a_rule_takes_as_many_arguments_as_it_has_places():
+    i, j = normal.free("S", 0), normal.free("S", 1)
+    hypotheses = [(Literal(poly(atom("real", "x", i))),)]
+    assert rules.of_hypothesis(hypotheses, 0, j).clause == (Literal(poly(atom("real", "x", j))),)
+    for wrong in (
+        lambda: rules.of_hypothesis(hypotheses, 0),
+        lambda: rules.resolve(rules.of_axiom("order", ONE), [None]),
+        lambda: checker.read_term(["exp", 0, 0], [ONE]),
+    ):
+        with pytest.raises(ValueError):
+            wrong()
+    assert checker.rational([1, 2]) == Fraction(1, 2)
+
+
+def test_every_goal_needs_its_own_refutation():
+    x = symbol("x")
+    true, false = (x * x + 1 > x).node, (x > 0).node
+    certificate, both = search.prove(Statement((), (true,))), Statement((), (true, false))
+    forged = {"statement": checker.digest(both), "goals": certificate["goals"] * 2}
+    assert not checker.accepts(both, certificate | forged)
+
+
 @pytest.fixture(scope="module")
 def contraction():
     stated = statement(known_answers.v_k, "contraction")
@@ -212,10 +244,10 @@ print(*sorted(name.split(".")[2] for name in sys.modules if name.startswith("vrc
 
 
 def test_the_manual_counts_the_trusted_lines():
-    page = (ROOT / "docs/proofs.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs/proofs.md").read_text()
     rows = re.findall(r"^\| [^|]+ \| (`[^|]+`) \| under ([\d,]+) \|$", page, re.M)
     assert len(rows) >= 3
     for files, stated in rows:
         paths = [ROOT / name for name in re.findall(r"`(.+?)`", files)]
-        lines = [line for path in paths for line in path.read_text(encoding="utf-8").splitlines()]
+        lines = [line for path in paths for line in path.read_text().splitlines()]
         assert 0 < int(stated.replace(",", "")) - sum(map(bool, lines)) <= 200, files

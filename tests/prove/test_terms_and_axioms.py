@@ -63,7 +63,7 @@ def fails_somewhere(axiom):
             clause = axiom(*args)
             if not all(holds(clause, *random_world(rng)) for _ in range(3)):
                 return True
-        except (Unprovable, OverflowError):
+        except Unprovable, OverflowError:
             continue
     return False
 
@@ -83,7 +83,7 @@ def test_an_axiom_without_its_condition_does_not(name):
 
 
 def test_every_axiom_is_a_theorem_in_rocq():
-    source = (Path(__file__).parents[2] / "docs/axioms/Axioms.v").read_text(encoding="utf-8")
+    source = (Path(__file__).parents[2] / "docs/axioms/Axioms.v").read_text()
     assert sorted(re.findall(r"^Theorem (\w+)", source, re.M)) == sorted(AXIOMS)
     assert not re.search(r"\b(Admitted|admit|Axiom|Parameter|Hypothesis|Variable)\b", source)
 
@@ -250,3 +250,44 @@ ILL_FORMED = {
 def test_an_ill_formed_term_is_refused(name):
     with pytest.raises(Unprovable):
         ILL_FORMED[name]()
+
+
+def test_arithmetic_on_terms():
+    assert (3 - c).terms == {(): 3, ((*c.atoms, 1),): -1}
+    assert [term.constant for term in (ZERO, ONE * 2, c)] == [0, 2, None]
+    assert normal.raised(c + 1, 0) == ONE and normal.raised(c + 1, 2) == c * c + c * 2 + 1
+    assert normal.raised(t * 2 + 2, -1) * 2 == normal.raised(t + 1, -1)
+
+
+def test_a_fresh_variable_is_new():
+    for terms in [], [x], [same(i, k)], [same(j, k), x]:
+        assert normal.fresh("S", *terms) not in {v for term in terms for v in term.free}
+
+
+def test_no_binder_captures_the_variable_of_another():
+    pair = leaf("chance", "P", i, j)
+    nested = maximum(i, x * total(j, larger(pair * x, normal.at(i, y, j)) * c) + y)
+    for inputs, _ in WORLDS:
+        terms = np.maximum(inputs["P"] * inputs["x"][:, None], inputs["y"]) * inputs["c"]
+        expected = (inputs["x"] * terms.sum(axis=1) + inputs["y"]).max()
+        assert value(nested, inputs, {}) == pytest.approx(expected)
+
+
+def test_an_indicator_picks_one_term_of_a_sum_unless_its_index_moves():
+    moving = atom("index", "pi", i, sort="S")
+    for first, second in (i, j), (j, i), (i, k), (k, i), (j, k), (k, j):
+        assert total(first, same(first, second) * leaf("real", "x", first)) == leaf(
+            "real", "x", second
+        )
+    assert total(i, same(i, moving) * x).atoms[0].op == "sum"
+
+
+def test_only_a_whole_probability_vector_makes_a_sum_positive():
+    def sign(body):
+        return atom("sum", i, body).sign
+
+    row, moving = leaf("chance", "P", j, j, i), leaf("chance", "P", j, i, i)
+    assert sign(row * u) == sign(row * u * t) == Sign.POSITIVE
+    doubtful = moving * u, row * step(x), row * p * u, leaf("chance", "P", i, j) * u, step(x) * u
+    assert {sign(body) for body in doubtful} == {Sign.NONNEGATIVE}
+    assert sign(-row * u) == sign(row * u - 1) == Sign.ANY

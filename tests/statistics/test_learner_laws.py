@@ -25,7 +25,7 @@ def test_a_sound_learner_passes(law):
 
 def test_the_manual_runs_and_its_learner_passes():
     manual, names = Path(__file__).parents[2] / "docs" / "episodic.md", {}
-    for block in re.findall(r"```python\n(.*?)```", manual.read_text("utf-8"), re.DOTALL):
+    for block in re.findall(r"```python\n(.*?)```", manual.read_text(), re.DOTALL):
         exec(block, names)
     for law in ("optimism", "capped", "deterministic_regret"):
         assert outcome(names["TryEverything"], law).verdict == "tested"

@@ -70,6 +70,13 @@ def stacked_then_edited(q, mdp):
     return stack.sum(axis=0)
 
 
+def annotated(q, mdp):
+    def soft(x: np.ndarray) -> np.ndarray:
+        return np.tanh(x)
+
+    return soft(q)
+
+
 COVERED = [
     stacked_then_edited,
     edits_through_a_view,
@@ -109,6 +116,8 @@ COVERED = [
     lambda q, mdp: sum(scaled(q, by=n) for n in range(3)) + THRICE(q) + vr.bellman(q, mdp),
     lambda q, mdp, mode="max", by=0.5: by * q if mode == "max" and by > 0 else -q,
     lambda q, mdp: q * ((np.arange(q.shape[1]) - 5) % len(q)) + np.mod(len(q), -3) + 7 % len(q),
+    lambda q, mdp: sum(tuple(q / n for n in (1, 2))),
+    annotated,
 ]
 THRICE = functools.partial(scaled, by=3)
 
@@ -208,6 +217,13 @@ def imports(q, mdp):
     return q + os.getpid()
 
 
+def poses_as_annotations(q, mdp):
+    def __annotate__(format):
+        return format is q
+
+    return q + __annotate__(q + 0)
+
+
 MARKED = vr.law(scaled)
 SEEN = []
 RNG = np.random.default_rng(0)
@@ -224,6 +240,7 @@ REFUSED = [
     truncates,
     leaves_entries_unset,
     imports,
+    poses_as_annotations,
     lambda q, mdp: q + (np.random.default_rng().random() < 1e-9),
     lambda q, mdp: q + random.random(),
     lambda q, mdp: q + RNG.random(),

@@ -1,7 +1,5 @@
 """The learners that split V into a reference and an advantage, and update Q in stages."""
 
-from __future__ import annotations
-
 from math import ceil, log2, sqrt
 from typing import Any, Self
 

@@ -41,7 +41,7 @@ class Setting(NamedTuple):
 
 class Learner(Protocol):
     needs: ClassVar[tuple[str, ...]]
-    start: ClassVar[Callable[..., "Learner"]]
+    start: ClassVar[Callable[..., Learner]]
 
     @property
     def q(self) -> Array: ...

@@ -1,7 +1,5 @@
 """The learner for deterministic MDPs, which needs no bonus: try each pair once, then plan."""
 
-from __future__ import annotations
-
 from typing import NamedTuple, Self
 
 import numpy as np

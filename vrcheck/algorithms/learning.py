@@ -4,8 +4,6 @@ An algorithm is a value, a step and a schedule, that `vr.simulate` runs. The sch
 guarantee are in `vrcheck.bounds.schedules`, which also says when a hypothesis fails.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Final, Literal

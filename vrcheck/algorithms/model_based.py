@@ -1,7 +1,5 @@
 """The learners that estimate a time-homogeneous model and plan in it: MVP-V, MVP and Euler."""
 
-from __future__ import annotations
-
 from math import isnan, sqrt
 from typing import Any, NamedTuple, Self
 

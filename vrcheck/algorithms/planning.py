@@ -6,6 +6,8 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
+lazy from scipy.optimize import linprog
+lazy from scipy.sparse import csr_array, eye_array, kron
 
 from vrcheck.algorithms.operators import Table, bellman, q_learning_step, sup_norm
 from vrcheck.errors import InvalidInput
@@ -14,6 +16,7 @@ from vrcheck.mdp.arrays import is_exact
 from vrcheck.mdp.model import MDP
 from vrcheck.mdp.quantities import policy_values
 from vrcheck.mdp.solve import Solution, certify
+lazy from vrcheck.bounds.schedules import value_iteration_steps
 
 MAX_ITERATIONS = 10**8
 
@@ -31,8 +34,6 @@ def value_iterates(
 
 def value_iteration(mdp: MDP, eps: Any, lam: Any = 1) -> Solution:
     """Value iteration from 0, damped if λ < 1, for as many steps as error ε needs."""
-    from vrcheck.bounds.schedules import value_iteration_steps
-
     # A damped step is a plain one with discount 1 − λ(1 − γ) and rewards λr.
     modulus = 1 - _step_size(lam) * (1 - mdp.gamma)
     steps = value_iteration_steps(modulus, lam * sup_norm(mdp.r), eps)
@@ -54,9 +55,6 @@ def linear_program(mdp: MDP) -> Solution:
 
     The program is solved in floats. On Fractions its vertex, a policy, is then evaluated exactly.
     """
-    from scipy.optimize import linprog
-    from scipy.sparse import csr_array, eye_array, kron
-
     model = mdp.floats()
     S, A = model.r.shape
     scale = sup_norm(model.r) or 1  # the solver's tolerances are absolute

@@ -1,7 +1,5 @@
 """Optimistic Q-learning, which updates on every visit: UCB-H, UCB-B and early settling."""
 
-from __future__ import annotations
-
 from math import sqrt
 from typing import Any, Self
 

@@ -1,7 +1,5 @@
 """A bound: under its hypotheses a quantity is at most a limit, but for a failure probability."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction

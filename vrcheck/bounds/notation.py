@@ -4,8 +4,6 @@ SymPy only builds and prints them. They carry none of its assumptions, so that i
 on the strength of one.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from hashlib import sha256
 from typing import Any

@@ -4,8 +4,6 @@ Each holds with high probability up to constants and logarithms, which the theor
 a value computed here is an order of magnitude, never a guarantee.
 """
 
-from __future__ import annotations
-
 from dataclasses import asdict, dataclass
 from typing import Any
 

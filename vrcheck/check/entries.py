@@ -13,6 +13,8 @@ from vrcheck.check.finding import Checkable, defined_in
 from vrcheck.check.origins import Module, Origin
 from vrcheck.claims.claim import Claim, Erratum
 from vrcheck.claims.subject import Subject
+lazy from vrcheck.check.laws import claims_of
+lazy from vrcheck.check.theorem import claims_of as theorem_claims
 
 
 @dataclass(frozen=True)
@@ -66,12 +68,7 @@ class Headline:
 def claims_about(value: Checkable, theorem: bool) -> list[Claim]:
     if isinstance(value, Claim):
         return [value]
-    # Imported here: laws need NumPy and theorems SymPy, and many commands need neither.
-    if theorem:
-        from vrcheck.check.theorem import claims_of
-    else:
-        from vrcheck.check.laws import claims_of
-    return claims_of(value)
+    return theorem_claims(value) if theorem else claims_of(value)
 
 
 def entries_of(value: Checkable, address: Address, name: str, theorems: bool) -> Iterator[Entry]:

@@ -1,7 +1,5 @@
 """One law of one subject: search, then proof, then the solver's own counterexamples."""
 
-from __future__ import annotations
-
 import warnings
 from collections.abc import Mapping
 from dataclasses import replace
@@ -25,6 +23,11 @@ from vrcheck.inputs.traced import trace_subject
 from vrcheck.inputs.world import MADE
 from vrcheck.trace import formula
 from vrcheck.trace.graph import Node, Statement, Untraceable
+lazy from vrcheck.claims import kinds
+lazy from vrcheck.falsify.witness import refutation, saved_case
+lazy from vrcheck.prove.checker import accepts
+lazy from vrcheck.prove.search import prove
+lazy from vrcheck.prove.witness import candidates
 
 ASSUMES = "real arithmetic, and that the code computes this formula"
 
@@ -48,14 +51,10 @@ def run(holds: Holds, settings: Settings) -> Evidence:
         except Untraceable as why:
             return unproved(search.further(), "untraced", str(why))
 
-        from vrcheck.prove.search import prove
-
         certificate = prove(statement)
         if certificate is not None and (evidence := certified(problem, statement, certificate)):
             return replace(evidence, data={**evidence.data, "search": tested.summary})
         if (tested := search.further()).verdict is Verdict.TESTED:
-            from vrcheck.prove.witness import candidates  # which imports z3
-
             tested = search.through(search.filled(candidates(statement))) or tested
         return unproved(tested, "unproved", "no proof was found")
 
@@ -81,8 +80,6 @@ def replay(holds: Holds, saved: Mapping[str, Any]) -> Evidence:
 
 
 def replay_witness(problem: Problem, saved: Mapping[str, Any]) -> Evidence:
-    from vrcheck.falsify.witness import refutation, saved_case
-
     case = saved_case(saved, problem.domain)
     if case is None:
         return Evidence(Verdict.UNKNOWN, "the witness lies outside the law's domain")
@@ -141,8 +138,6 @@ def unfit_operator(subject: Subject | None, seed: int) -> Evidence | None:
     """Only if `operator=` is affine in P is T the mean of its sampled form."""
     if subject is None or "operator" not in subject.options:
         return None
-    from vrcheck.claims import kinds
-
     function = subject.options["operator"]
     shared = (*parameters_of(function), *kinds.operator.ranged)
     ranges = {name: ends for name, ends in subject.ranges.items() if name in shared}
@@ -163,8 +158,6 @@ def stated(problem: Problem, untraced: Untraceable | None) -> Statement:
 
 def certified(problem: Problem, statement: Statement, certificate: Any) -> Evidence | None:
     """The one place where a law becomes `proved`."""
-    from vrcheck.prove.checker import accepts
-
     if not accepts(statement, certificate):
         return None
     subject, domain = problem.subject, problem.domain

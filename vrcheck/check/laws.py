@@ -1,7 +1,5 @@
 """Finds the laws that a subject claims."""
 
-from __future__ import annotations
-
 import pkgutil
 from functools import cache
 from importlib import import_module

@@ -1,6 +1,5 @@
 """Spreading jobs over workers, and carrying on when one hangs or dies."""
 
-import os
 import signal
 import time
 from collections.abc import Generator, Hashable, Sequence
@@ -18,10 +17,6 @@ GLANCE = 0.1
 
 Task = tuple[Job, Hashable]  # jobs of one group share a worker, for what it has cached
 Outcome = tuple[Job, Evidence | InvalidInput, float]
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 @dataclass
@@ -42,7 +37,7 @@ class Pool:
     patience: float
     hung: set[Hashable] = field(default_factory=set)
 
-    def perform(self, tasks: Sequence[Task]) -> Generator[Outcome, None, None]:
+    def perform(self, tasks: Sequence[Task]) -> Generator[Outcome]:
         """Outcomes as they arrive. Leaving early ends the workers that are busy."""
         waiting: dict[Hashable, list[Job]] = {}
         for job, group in tasks:
@@ -87,7 +82,7 @@ class Pool:
                 return shift.job, evidence, seconds
             if not worker.alive:  # a child of its own may be holding the pipe open
                 raise EOFError
-        except (EOFError, OSError):
+        except EOFError, OSError:
             summary = f"the code ended its process, {_ending(worker.end())}"
         else:
             if worker.stuck_for() <= patience:

@@ -1,22 +1,21 @@
 """A run checks claims, and the premises that they turn out to cite, each once."""
 
+import os
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import cached_property
 from numbers import Integral, Real
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from vrcheck.check.entries import Entry, by_id, catalogue, headline
-from vrcheck.check.pool import Pool, Task, cores
+from vrcheck.check.pool import Pool, Task
 from vrcheck.check.result import Finding, Result
 from vrcheck.check.verdicts import HOLDING, merge
 from vrcheck.check.worker import Context, Job
 from vrcheck.claims.evidence import Evidence, Settings, Verdict
 from vrcheck.errors import InvalidInput
-
-if TYPE_CHECKING:
-    from vrcheck.mdp.model import MDP
+lazy from vrcheck.mdp.model import MDP
 
 Progress = Callable[[int, int, str], None]  # checks done, checks known so far, the latest id
 
@@ -25,7 +24,7 @@ Progress = Callable[[int, int, str], None]  # checks done, checks known so far, 
 class Options:
     seed: int = 0
     profile: str = "default"
-    mdp: "MDP | None" = None
+    mdp: MDP | None = None
     require: str | None = None
     workers: int | None = None  # by default, one for each core
     scheduler: str | None = None
@@ -59,12 +58,10 @@ class Options:
     def pool(self) -> Pool:
         profile: Literal["default", "thorough"] = "thorough" if self.thorough else "default"
         settings = Settings(int(self.seed), profile, self.mdp, scheduler=self.scheduler)
-        return Pool(Context(settings), self.workers or cores(), self.timeout)
+        return Pool(Context(settings), self.workers or os.process_cpu_count() or 1, self.timeout)
 
 
 def _is_mdp(value: object) -> bool:
-    from vrcheck.mdp.model import MDP
-
     return isinstance(value, MDP)
 
 

@@ -15,6 +15,8 @@ from pathlib import Path
 from typing import Any
 from uuid import UUID, uuid4
 
+lazy import numpy as np
+
 from vrcheck.check.entries import Address, claims_about
 from vrcheck.check.files import forget_local, root_of
 from vrcheck.check.finding import Checkable
@@ -23,6 +25,7 @@ from vrcheck.claims import pulse
 from vrcheck.claims.claim import Check, Claim, Holds
 from vrcheck.claims.evidence import Evidence, Settings, Verdict
 from vrcheck.errors import InvalidInput
+lazy from vrcheck.check import holds
 
 
 @dataclass(frozen=True)
@@ -138,23 +141,17 @@ class _Bench:
 
 def _seed_global_generators(seed: int) -> None:
     """Code that draws from them then behaves alike on every worker."""
-    import numpy as np
-
     random.seed(seed)
     np.random.seed(seed % 2**32)
 
 
 def _run(check: Check | Holds, settings: Settings) -> Evidence:
     if isinstance(check, Holds):
-        from vrcheck.check import holds
-
         return holds.run(check, settings)
     return check.run(settings)
 
 
 def _replay(check: Check | Holds, saved: Any) -> Evidence:
     if isinstance(check, Holds):
-        from vrcheck.check import holds
-
         return holds.replay(check, saved)
     return check.replay(saved)

@@ -1,7 +1,5 @@
 """A claim is a statement with an id, and the checks that together establish it."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass

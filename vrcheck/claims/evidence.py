@@ -1,7 +1,5 @@
 """Verdicts, the evidence behind one, and the settings under which evidence is gathered."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum

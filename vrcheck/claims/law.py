@@ -1,7 +1,5 @@
 """A law is a few lines that return the two sides of a relation. The engine supplies its inputs."""
 
-from __future__ import annotations
-
 import inspect
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field

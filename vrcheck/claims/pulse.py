@@ -39,7 +39,7 @@ def rest() -> None:
     _cells[WATCHED] = 0
 
 
-def watched(function: Callable[Inputs, Output]) -> Callable[Inputs, Output]:
+def watched[**Inputs, Output](function: Callable[Inputs, Output]) -> Callable[Inputs, Output]:
     def call(*args: Inputs.args, **kwargs: Inputs.kwargs) -> Output:
         outer = _cells[WATCHED]  # a user's law calls a user's subject, and goes on afterwards
         beat()

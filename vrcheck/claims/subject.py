@@ -1,9 +1,8 @@
 """A subject is a user's function, with what is claimed of it and on which domain."""
 
-from __future__ import annotations
-
 import inspect
 import math
+from annotationlib import Format
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, update_wrapper
@@ -143,12 +142,12 @@ def name_of(function: Function) -> str:
 
 def parameters_of(function: Function) -> dict[str, inspect.Parameter]:
     """The parameters that a call can name."""
-    every = inspect.signature(function).parameters.values()
+    every = inspect.signature(function, annotation_format=Format.STRING).parameters.values()
     return {p.name: p for p in every if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)}
 
 
 def is_whole(parameter: inspect.Parameter) -> bool:
-    return parameter.annotation in (int, "int")
+    return str(parameter.annotation) == "int"
 
 
 def is_range(ends: Any) -> bool:

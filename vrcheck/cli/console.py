@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import TextIO
 
 import typer
+lazy from rich import progress as rich
+lazy from rich.console import Console
 
 from vrcheck.check.result import Result
 from vrcheck.check.run import Options, Progress
@@ -32,9 +34,6 @@ def progress() -> Iterator[Progress | None]:
     if not sys.stderr.isatty():
         yield None
         return
-    from rich import progress as rich
-    from rich.console import Console
-
     name = rich.TextColumn("{task.description}", markup=False)
     columns = rich.BarColumn(20), rich.MofNCompleteColumn(), rich.TimeElapsedColumn(), name
     with rich.Progress(*columns, console=Console(stderr=True), transient=True) as bar:

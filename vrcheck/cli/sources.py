@@ -5,6 +5,7 @@ from typing import Annotated, Any
 import typer
 
 from vrcheck.errors import InvalidInput
+lazy from vrcheck.mdp.load import load
 
 Source = Annotated[
     str | None,
@@ -33,7 +34,6 @@ def required_mdp(
     """The MDP that the options name. What its loader repaired goes to standard error."""
     if source is None:
         raise InvalidInput("Name an MDP with --mdp, such as --mdp five-state --gamma 0.9.")
-    from vrcheck.mdp.load import load
 
     mdp = load(source, gamma=gamma, horizon=horizon, mean_rewards=mean_rewards)
     for note in mdp.notes:

@@ -1,7 +1,5 @@
 """A derivation as a check: run its function, and see that it arrives at the stated bound."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property

@@ -1,7 +1,5 @@
 """What a derivation has established so far, under which suppositions, and by what."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field

@@ -4,8 +4,6 @@ A relation between tables is about every entry. All that is known of the sup nor
 each entry and equals one of them; the rest is arithmetic, which the certificate checker confirms.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 
 import sympy

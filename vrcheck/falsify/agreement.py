@@ -17,7 +17,7 @@ def agrees(problem: Problem, seed: int) -> bool:
         try:
             with np.errstate(all="ignore"):
                 results = world.results(world.arguments(world.inputs), {})
-        except (Broken, Vacuous):
+        except Broken, Vacuous:
             continue  # the search will have more to say about it
         for result, output in zip(results, problem.trace.outputs, strict=True):
             graph = rounded(output, case)

@@ -1,7 +1,5 @@
 """A case is one value for each free input, in floats, with the sizes under "S" and "A"."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from functools import cached_property
 from typing import Any

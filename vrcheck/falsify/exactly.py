@@ -1,7 +1,5 @@
 """The world of exact numbers, in which a candidate is replayed."""
 
-from __future__ import annotations
-
 import pickle
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager

@@ -4,8 +4,6 @@ When each entry depends only on its own successors, one call serves every entry 
 checked on random draws, and where it fails the draws are enumerated.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Sequence
 from itertools import product

@@ -1,14 +1,12 @@
 """The world of floats, in which the search runs, and what it shares with that of exact numbers."""
 
-from __future__ import annotations
-
+import pickle
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-import cloudpickle
 import numpy as np
 
 from vrcheck.algorithms.operators import Operator, Table, sup_norm
@@ -25,6 +23,7 @@ from vrcheck.inputs.world import World
 from vrcheck.mdp.model import MDP
 from vrcheck.mdp.quantities import resolvent
 from vrcheck.mdp.solve import solve
+from vrcheck.simulate import shipping
 from vrcheck.trace.rounding import TINY, UNIT
 
 
@@ -47,8 +46,8 @@ class Problem:
 def pickled(subject: Subject) -> bytes | None:
     """With whatever state it has, if that is small and can be copied."""
     with suppress(Exception):
-        data: bytes = cloudpickle.dumps(subject)
-        return data if len(data) < 100_000 and cloudpickle.loads(data) else None
+        data = shipping.pickled(subject, by_value=[])
+        return data if len(data) < 100_000 and pickle.loads(data) else None
     return None
 
 
@@ -180,7 +179,7 @@ class Floats(Concrete):
         pulse.beat()
         try:
             return function(*args)
-        except (Broken, Vacuous):
+        except Broken, Vacuous:
             raise
         except Exception as error:
             beyond_int64 = "argument 0 of type int which has no callable" in str(error)

@@ -4,8 +4,6 @@ NumPy draws them, a hundred times faster than Hypothesis would, and all of a sub
 them. They depend on the seed and the domain alone.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field

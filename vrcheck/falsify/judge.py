@@ -5,8 +5,6 @@ floats and again in exact numbers, each time by more than rounding could. Where 
 possible, floats must break it by a far wider bound, with nothing overflowing or underflowing.
 """
 
-from __future__ import annotations
-
 import math
 import sys
 from contextlib import suppress
@@ -23,6 +21,7 @@ from vrcheck.falsify.floats import Floats, Problem, largest
 from vrcheck.falsify.outcome import Broken, Inexact, Vacuous, Violation, excess, violation
 from vrcheck.falsify.probe import Probe
 from vrcheck.trace.rounding import TINY
+lazy from vrcheck.falsify.exactly import exactly
 
 QUICK_ENTRIES = 2_000  # of the kernel: exact runs up to here take milliseconds
 EXACT_ENTRIES = 150_000
@@ -43,7 +42,7 @@ class Trial(Floats):
             if self.strained:
                 raise Vacuous from None
             return Violation(broken=broken)
-        except (Vacuous, InvalidInput):
+        except Vacuous, InvalidInput:
             raise
         except Exception as error:  # in the law's own lines
             raised = Broken.by(error)
@@ -96,8 +95,6 @@ def confirm(problem: Problem, case: Case, seen: Violation, entries: int) -> Viol
 
 
 def exact_run(problem: Problem, case: Case, seen: Violation) -> Violation | None:
-    from vrcheck.falsify.exactly import exactly  # python-flint is slow to import
-
     # Python raises on 1/0 even where the graph leaves the quotient unused.
     raised = seen.broken is not None and seen.broken.__cause__ is not None
     try:

@@ -1,7 +1,5 @@
 """Exact numbers that NumPy code can run on, for subjects and laws that are not traced."""
 
-from __future__ import annotations
-
 import operator
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -12,6 +10,7 @@ from typing import Any
 
 import numpy as np
 from flint import arb, ctx
+lazy from mpmath.libmp import to_rational
 
 from vrcheck.falsify.outcome import Inexact
 from vrcheck.mdp.arrays import fraction
@@ -145,7 +144,6 @@ def ends(x: Any) -> tuple[Fraction, Fraction]:
     """The ends of one of mpmath's intervals, or a number twice."""
     if not hasattr(x, "_mpi_"):
         return _plain(x), _plain(x)
-    from mpmath.libmp import to_rational
 
     low, high = (Fraction(*map(int, to_rational(end))) for end in x._mpi_)
     return low, high

@@ -1,7 +1,5 @@
 """What one run of a law can come to."""
 
-from __future__ import annotations
-
 import os
 import traceback
 from dataclasses import dataclass

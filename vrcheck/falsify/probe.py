@@ -1,7 +1,5 @@
 """The input `code` of a law about floats: the subject's calls, with nothing copied or hidden."""
 
-from __future__ import annotations
-
 import pickle
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
@@ -20,6 +18,8 @@ from vrcheck.inputs.domain import Input
 from vrcheck.mdp.model import MDP
 from vrcheck.trace.graph import KERNEL
 from vrcheck.trace.rounding import rounded
+lazy from vrcheck.falsify.exactly import exactly
+lazy from vrcheck.falsify.number import plain
 
 Arguments = dict[str, Any]
 Results = tuple[Any, ...]
@@ -194,12 +194,9 @@ class Probe:
         return self.distance(result), limit
 
     def distance(self, result: Table) -> Any:
-        from vrcheck.falsify.exactly import exactly  # python-flint is slow to import
-        from vrcheck.falsify.number import plain
-
         try:
             with exactly(self.world.problem, self.world.case) as world:
                 value = world.result({})
-        except (Exception, Inexact):
+        except Exception, Inexact:
             return 0  # no exact value can be had
         return abs(plain(result) - plain(value)).astype(float)

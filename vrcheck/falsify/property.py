@@ -1,13 +1,14 @@
 """A Hypothesis property on exact numbers, for claims about whole paths, sequences or laws."""
 
-from __future__ import annotations
-
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+lazy import hypothesis
+lazy from hypothesis.configuration import set_hypothesis_home_dir
+lazy from hypothesis.strategies import SearchStrategy
 
 from vrcheck.claims import pulse
 from vrcheck.claims.claim import Check
@@ -19,9 +20,7 @@ from vrcheck.falsify import show
 from vrcheck.falsify.outcome import Vacuous, Violation, violation
 from vrcheck.falsify.saved import decode, encode
 from vrcheck.mdp.arrays import counted
-
-if TYPE_CHECKING:
-    from hypothesis.strategies import SearchStrategy
+lazy from vrcheck.falsify.number import each, ends
 
 THOROUGH = 10  # times the cases
 
@@ -59,9 +58,6 @@ class Property(Check):
         return Evidence(Verdict.TESTED, counted(held, "case"), provable=False)
 
     def search(self, test: Callable[..., None], settings: Settings) -> None:
-        import hypothesis
-        from hypothesis.configuration import set_hypothesis_home_dir
-
         def run(**arguments: Any) -> None:
             try:
                 test(**arguments)
@@ -120,8 +116,6 @@ def surely(relation: Relation) -> Relation:
         for x in np.ravel(np.asarray(side, object))
     ):
         return relation
-    from vrcheck.falsify.number import each, ends
-
     (low, high), (least, most) = (
         (each(lambda x: ends(x)[0], side), each(lambda x: ends(x)[1], side))
         for side in (relation.left, relation.right)

@@ -1,7 +1,5 @@
 """The arguments of a property as plain data, and back. Nothing that is read is ever executed."""
 
-from __future__ import annotations
-
 from fractions import Fraction
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Runs a law on many cases, and turns the first that refutes it into a small witness."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
@@ -20,6 +18,8 @@ from vrcheck.falsify.marks import marks
 from vrcheck.falsify.outcome import Vacuous, Violation
 from vrcheck.inputs.domain import Input
 from vrcheck.mdp.arrays import counted
+lazy from vrcheck.falsify.shrink import Shrinker
+lazy from vrcheck.falsify.witness import case_of, refutation
 
 THOROUGH = 10  # times the cases
 ON_GIVEN_MDP = 4
@@ -79,9 +79,6 @@ class Search:
         found = confirm(problem, trial.case, seen, QUICK_ENTRIES)
         if found is None:
             return None
-        from vrcheck.falsify.shrink import Shrinker  # a passing run needs neither
-        from vrcheck.falsify.witness import refutation
-
         last = [found]
 
         def refutes(case: Case) -> bool:
@@ -139,8 +136,6 @@ class Search:
     def filled(self, partial: Iterable[Mapping[str, Any]]) -> Iterator[Case]:
         """Cases from some of their inputs, as a law's examples and a solver's models give them."""
         for values in partial:
-            from vrcheck.falsify.witness import case_of
-
             if values.get("k", 1) > 1000 * largest_count(self.problem):
                 continue
             if case := case_of(values, self.problem.domain):

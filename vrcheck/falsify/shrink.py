@@ -1,7 +1,5 @@
 """Makes a counterexample small and round, one change at a time, while it still refutes."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Iterator
 from typing import Any

@@ -1,7 +1,5 @@
 """Random tables, kernels and numbers, of the sorts that break tabular code."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """A counterexample as evidence: the lines that show it, and the data that replays it."""
 
-from __future__ import annotations
-
 from collections.abc import Container, Mapping
 from contextlib import suppress
 from typing import Any

@@ -1,7 +1,5 @@
 """The free inputs of a law and its subject, and the set that each ranges over."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass, replace
 from typing import Any

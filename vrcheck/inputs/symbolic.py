@@ -1,7 +1,5 @@
 """The world of symbols, in which a subject gives its trace and a law its statement."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from functools import partial
 from itertools import count

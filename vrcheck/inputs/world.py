@@ -4,8 +4,6 @@ A world of symbols gives a proof its statement, one of floats serves the search,
 numbers the replay. They differ only in the abstract methods below.
 """
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager

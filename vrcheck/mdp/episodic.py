@@ -3,8 +3,6 @@
 Given the step, state and action, the reward and the next state are independent.
 """
 
-from __future__ import annotations
-
 import copy
 from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property

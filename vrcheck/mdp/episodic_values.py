@@ -3,8 +3,6 @@
 Steps count from 0. Values are (H + 1, S) with a last row of zeros, and a policy is (H, S).
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 

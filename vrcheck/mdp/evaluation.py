@@ -5,6 +5,9 @@ from functools import cache
 from typing import Any
 
 import numpy as np
+lazy from scipy.linalg import solve_banded
+lazy from scipy.sparse import eye_array
+lazy from scipy.sparse.linalg import LinearOperator, bicgstab, spilu
 
 from vrcheck.mdp.arrays import EPS, Array
 from vrcheck.mdp.model import MDP
@@ -48,8 +51,6 @@ def _banded(mdp: MDP) -> Evaluator | None:
     below, above = max(-int(step.min()), 0), max(int(step.max()), 0)
     if below + above >= MAX_BAND:
         return None
-    from scipy.linalg import solve_banded
-
     diagonals = np.zeros((below + above + 1, S * A))  # of I − γP by rows, the highest first
     diagonals[above - step, row] = -mdp.gamma * p
     diagonals[above] += 1
@@ -72,9 +73,6 @@ class _Sparse:
         self.mdp, self.slow = mdp, False
 
     def __call__(self, rows: Array, f: Array) -> Array:
-        from scipy.sparse import eye_array
-        from scipy.sparse.linalg import bicgstab
-
         system = eye_array(len(f)) - self.mdp.gamma * self.mdp.rows[rows]
         size = abs(f).max()  # SciPy's tests for a breakdown are absolute
         factors = _factors(system) if self.slow else None
@@ -89,8 +87,6 @@ class _Sparse:
 
 def _factors(system: Array) -> Any:
     """The inverse as an operator: exact where the factors stay sparse, approximate elsewhere."""
-    from scipy.sparse.linalg import LinearOperator, spilu
-
     # The transpose is diagonally dominant by columns, so it needs no pivoting.
     lu = spilu(system.T.tocsc(), drop_tol=0, fill_factor=MAX_FILL, diag_pivot_thresh=0)
     return LinearOperator(system.shape, lambda x: lu.solve(x, "T"), dtype=float)

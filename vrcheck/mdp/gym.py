@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+lazy from gymnasium import ActionWrapper, ObservationWrapper, RewardWrapper
 
 from vrcheck.errors import InvalidInput
 from vrcheck.mdp.assemble import Goal, Model
@@ -40,8 +41,6 @@ def make(name: str, options: dict[str, Any]) -> Any:
 
 def _faithful(env: Any) -> Any:
     """The environment's table, if that is all there is to its steps."""
-    from gymnasium import ActionWrapper, ObservationWrapper, RewardWrapper
-
     if not hasattr(getattr(env, "unwrapped", None), "P"):
         raise InvalidInput("The environment publishes no table of transitions, env.unwrapped.P.")
     while env is not env.unwrapped:

@@ -4,6 +4,7 @@ from fractions import Fraction
 from typing import Any
 
 import numpy as np
+lazy from scipy.sparse import csr_array
 
 from vrcheck.errors import InvalidInput
 from vrcheck.mdp.arrays import Array, fraction
@@ -60,8 +61,6 @@ def azar(
 
 def river(S: int, gamma: float) -> MDP:
     """A slowly mixing chain. Action 0 drifts to a small reward at one end, 1 to a large one."""
-    from scipy.sparse import csr_array
-
     moves = np.clip(np.arange(S)[:, None, None] + [[-1, 0, 1], [1, 0, -1]], 0, S - 1).ravel()
     rows = csr_array((np.tile([0.6, 0.3, 0.1], 2 * S), moves, np.arange(0, 6 * S + 1, 3)))
     r = np.zeros((S, 2))
@@ -80,7 +79,6 @@ def random_mdp(
     r = rng.random((S, A))
     if successors is None or successors >= S:
         return MDP(rng.dirichlet(np.ones(S), (S, A)), r, gamma)
-    from scipy.sparse import csr_array
 
     p = rng.dirichlet(np.ones(successors), S * A).ravel()
     columns = rng.integers(S, size=p.size, dtype=np.int32)

@@ -5,6 +5,7 @@ from functools import reduce
 from typing import Any
 
 import numpy as np
+lazy from flint import fmpq, fmpq_mat
 
 from vrcheck.errors import InvalidInput
 from vrcheck.mdp.arrays import EPS, Array, is_exact
@@ -60,8 +61,6 @@ def _in_floats(mdp: MDP) -> Array:
 
 
 def _in_fractions(mdp: MDP, policy: Array) -> Array:
-    from flint import fmpq, fmpq_mat
-
     def rationals(x: Array) -> list[Any]:
         return [fmpq(*entry.as_integer_ratio()) for entry in x.ravel().tolist()]
 

@@ -11,6 +11,10 @@ from vrcheck.errors import InvalidInput
 from vrcheck.mdp.assemble import Goal
 from vrcheck.mdp.episodic_examples import EXAMPLES
 from vrcheck.mdp.instances import azar, five_state
+lazy from vrcheck.mdp.gym import from_gymnasium, make
+lazy from vrcheck.mdp.npz import read_npz
+lazy from vrcheck.mdp.outcomes import from_outcomes
+lazy from vrcheck.mdp.table import read_csv
 
 DISCOUNTED = {"five-state": five_state, "azar": azar}
 
@@ -36,8 +40,6 @@ def load(
         if name in DISCOUNTED or name in EXAMPLES:
             return _built_in(name, gamma, horizon, start)
         if name.startswith("gym:"):
-            from vrcheck.mdp.gym import from_gymnasium, make
-
             env, _, query = name.removeprefix("gym:").partition("?")
             made = make(env, {key: _value(text) for key, text in parse_qsl(query, True)})
             return from_gymnasium(
@@ -53,13 +55,8 @@ def load(
 def _file(path: Path, gamma: Any, horizon: int | None, start: Any, mean_rewards: bool) -> Any:
     suffix = path.suffix.lower()
     if suffix == ".npz":
-        from vrcheck.mdp.npz import read_npz
-
         return read_npz(path, gamma, horizon, start, mean_rewards)
     if suffix in (".csv", ".tsv", ".txt"):
-        from vrcheck.mdp.outcomes import from_outcomes
-        from vrcheck.mdp.table import read_csv
-
         path.stat()  # a missing file is the first thing to say
         goal = Goal(gamma, horizon, 0 if start is None else start, mean_rewards)
         return from_outcomes(read_csv(path), goal)

@@ -7,6 +7,7 @@ from numbers import Real
 from typing import Any, Self
 
 import numpy as np
+lazy from scipy.sparse import csr_array
 
 from vrcheck.errors import InvalidInput
 from vrcheck.mdp import rows as kernel
@@ -241,8 +242,6 @@ def kernel_rows(P: Any, r: Any) -> tuple[Array, Array]:
                 f"P must have shape (S, A, S) = {(S, A, S)} to match r, not {P.shape}.{other}"
             )
         return P.reshape(S * A, S), r
-    from scipy.sparse import csr_array
-
     if P.shape not in ((S * A, S), (S, A, S)) or P.dtype.kind not in "biuf":
         raise InvalidInput(
             f"A sparse P must be real, with shape (S·A, S) = {(S * A, S)} to match r; "

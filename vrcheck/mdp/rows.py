@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+lazy from scipy.sparse import csr_array
 
 from vrcheck.errors import InvalidInput
 from vrcheck.mdp.arrays import EPS, Array, counted, is_exact, is_sparse
@@ -40,8 +41,6 @@ def stored(rows: Array) -> Array:
     sparse = is_sparse(rows)
     if is_exact(rows) or not is_worth_csr(rows.shape, rows.nnz if sparse else np.sum(rows != 0)):
         return rows.toarray() if sparse else rows
-    from scipy.sparse import csr_array
-
     rows = csr_array(rows)
     if max(rows.nnz, *rows.shape) < 2**31:  # short indices make the products a third faster
         rows.indices = rows.indices.astype(np.int32, copy=False)

@@ -3,8 +3,6 @@
 Var* is NP-hard to compute, so it is exact up to a limit on the work and bracketed beyond it.
 """
 
-from __future__ import annotations
-
 import itertools
 import math
 from dataclasses import dataclass

@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
 from functools import lru_cache
 
+lazy from flint import fmpq, fmpq_mpoly_ctx
+
 from vrcheck.prove.normal import content
 from vrcheck.prove.tactics import Budget
 from vrcheck.prove.terms import (
@@ -180,8 +182,6 @@ def factors(p: Poly) -> tuple[Fraction, list[tuple[Poly, int]]]:
     exponents = {tuple(int(dict(m).get(x, 0) / g) for x, g in steps.items()): c for m, c in p}
     if not 2 <= max(map(sum, exponents)) <= HIGHEST:
         return Fraction(1), [(p.ordered(), 1)]
-    from flint import fmpq, fmpq_mpoly_ctx
-
     ring = fmpq_mpoly_ctx.get(("x", len(steps)), "lex")
     number, found = ring.from_dict(
         {e: fmpq(c.numerator, c.denominator) for e, c in exponents.items()}

@@ -1,7 +1,5 @@
 """Moves for exp, log and roots. All come from one axiom, that exp lies above its tangent."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 from fractions import Fraction

@@ -4,8 +4,6 @@ Work spreads from the negated goal. A row that needs an unknown to be large asks
 on it, and the rows of those bounds ask for others in turn.
 """
 
-from __future__ import annotations
-
 import copy
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache

@@ -1,7 +1,5 @@
 """From a statement about arrays to clauses about their entries, at indices that stand for any."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Mapping
 from fractions import Fraction
 from functools import cache, lru_cache, partial

@@ -1,7 +1,5 @@
 """The moves of a search for a sign. Each turns the goal into simpler ones."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator, Sequence
 from fractions import Fraction

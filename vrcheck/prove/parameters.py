@@ -124,13 +124,13 @@ class Parameters:
         proved = [
             self.holds(Literal(w, t.literal.strict)) for w, t in zip(weights, rows, strict=True)
         ]
-        total = plus(*map(times, proved, rows))
+        total = plus(*map(times, proved, rows, strict=True))
         if not all(map(self.has, total.poly.atoms)) or self.value(total.poly) > 0:
             raise Stuck(ACCIDENT)
         if self.value(total.poly) == 0 and not total.literal.strict:  # a strict row may weigh 0
             n = max(range(len(rows)), key=lambda n: rows[n].literal.strict)
             proved[n] = self.guess(Literal(weights[n], True))
-            total = plus(*map(times, proved, rows))
+            total = plus(*map(times, proved, rows, strict=True))
         if not total.absurd:
             denial = ~total.literal
             total = plus(total, self.signs.prove(denial, DEPTH) or self.guess(denial))
@@ -166,7 +166,9 @@ def counts(x: Atom) -> bool:
     return x.op == "sum" and not x.free and all(y.op == "rank" for y in entries_of(x))
 
 
-def difference(a: Poly, x: Mapping[Key, Poly], b: Poly, y: Mapping[Key, Poly]) -> dict[Key, Poly]:
+def difference[Key](
+    a: Poly, x: Mapping[Key, Poly], b: Poly, y: Mapping[Key, Poly]
+) -> dict[Key, Poly]:
     entries = {key: a * x.get(key, ZERO) - b * y.get(key, ZERO) for key in {**x, **y}}
     return {key: c for key, c in entries.items() if c}
 

@@ -1,7 +1,5 @@
 """The three rules of inference. Nothing else makes a `Theorem`."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass

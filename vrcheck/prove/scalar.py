@@ -42,7 +42,7 @@ def accepts(
     needed = statements(goal, assuming, induction)
     match certificate:
         case {"parts": [*parts]} if len(parts) == len(needed):
-            return all(map(checker.accepts, needed, parts))
+            return all(map(checker.accepts, needed, parts, strict=True))
     return False
 
 

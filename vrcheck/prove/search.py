@@ -37,7 +37,7 @@ def prove(statement: Statement, work: int = WORK) -> dict[str, Any] | None:
         hypotheses, goals = lowered(statement)
         search = Search(statement, hypotheses, Budget(work))
         return certificate(statement, [search.refutation(goal) for goal in goals])
-    except (Unprovable, OverflowError, RecursionError):
+    except Unprovable, OverflowError, RecursionError:
         return None
 
 

@@ -1,7 +1,5 @@
 """Whether a series of step sizes converges, by comparison with a geometric or a Bertrand series."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass

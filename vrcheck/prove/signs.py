@@ -1,7 +1,5 @@
 """Proving the sign of a term from some facts, by a search that sample points keep on course."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 

@@ -1,7 +1,5 @@
 """Which bounds on sums to try. Sums with the same weights are first joined into one."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import combinations

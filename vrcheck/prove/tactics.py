@@ -52,7 +52,7 @@ def against(literal: Literal, theorem: Theorem) -> Theorem:
 
 def last_of(instance: Instance, *others_fail: Theorem) -> Theorem:
     """The last literal of a clause, given the negations of the others."""
-    refutations = map(against, instance.clause[:-1], others_fail)
+    refutations = map(against, instance.clause[:-1], others_fail, strict=True)
     return resolve(instance, [*refutations, None])
 
 

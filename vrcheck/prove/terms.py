@@ -17,8 +17,6 @@ sum max argmax              variable, x    over the variable's sort; argmax is t
 Exponents are natural numbers, except that those of a positive atom may be any rational.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from enum import IntEnum
 from fractions import Fraction

@@ -27,7 +27,7 @@ def candidates(statement: Statement) -> Iterator[dict[str, Any]]:
     """Values of the inputs, with the sizes "S" and "A", at which the statement seems to fail."""
     try:
         problem = lowered(statement)
-    except (Unprovable, RecursionError):
+    except Unprovable, RecursionError:
         return
     inputs = inputs_of(statement)
     sized = any(x.axes for x in inputs)

@@ -13,6 +13,9 @@ from vrcheck.check.run import Options, Progress, Run
 from vrcheck.check.targets import Target, select
 from vrcheck.errors import InvalidInput
 from vrcheck.report.terminal import closing_remarks, table, tally
+lazy from vrcheck.report import content, html
+lazy from vrcheck.report.content import document
+lazy from vrcheck.report.output import require_report_path, write_report
 
 
 class Shown(Result):
@@ -34,8 +37,6 @@ class Results(list[Result]):
         return "\n".join([table(self), *closing_remarks(self, self.skipped), tally(self)])
 
     def _repr_html_(self) -> str:
-        from vrcheck.report import content, html
-
         return html.fragment(content.fragment(self, self.skipped))
 
 
@@ -75,9 +76,6 @@ def checked(
 def reported(
     targets: Sequence[Target], path: Path, options: Options, progress: Progress | None = None
 ) -> Results:
-    from vrcheck.report.content import document
-    from vrcheck.report.output import require_report_path, write_report
-
     require_report_path(path)
     results = checked(targets, options, progress, theorems=True)
     names = [name_at("", x) if isinstance(x, Checkable) else Path(x).name for x in targets]

@@ -6,6 +6,8 @@ from html import escape, unescape
 from importlib.resources import files
 from xml.etree.ElementTree import tostring
 
+lazy from latex2mathml.converter import convert_to_element
+
 from vrcheck.report import plot
 from vrcheck.report.document import (
     Badge,
@@ -103,8 +105,6 @@ def _inline(inline: Inline) -> str:
 
 def _mathml(formula: Formula) -> str:
     """latex2mathml's own serialiser unescapes the text, which would let markup through."""
-    from latex2mathml.converter import convert_to_element
-
     try:
         math = convert_to_element(formula.latex, display="block")
     except Exception:  # its errors share no base class

@@ -5,20 +5,18 @@ and "y", and may have "low" and "high" (a band), "style": "bound" (dashed), and 
 an earlier series whose colour it takes).
 """
 
-from __future__ import annotations
-
 import io
 import math
 import textwrap
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy from matplotlib import rc_context
+lazy from matplotlib.axes import Axes
+lazy from matplotlib.figure import Figure
 
 from vrcheck.errors import InvalidInput
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
 
 Curve = Mapping[str, Any]
 
@@ -37,9 +35,6 @@ UNDATED = {"png": {}, "svg": {"Date": None}, "pdf": {"CreationDate": None}}
 
 def figure(curves: Sequence[Curve]) -> Figure:
     """A panel for each curve."""
-    from matplotlib import rc_context
-    from matplotlib.figure import Figure
-
     columns, rows = min(len(curves), COLUMNS), math.ceil(len(curves) / COLUMNS)
     height = 3.4 + 0.1 * max(len(curve["series"]) for curve in curves)  # with room for the legend
     with rc_context(STYLE):
@@ -51,8 +46,6 @@ def figure(curves: Sequence[Curve]) -> Figure:
 
 def image(curves: Sequence[Curve], format: str) -> bytes:
     """The figure as the contents of a file in one of FORMATS."""
-    from matplotlib import rc_context
-
     buffer = io.BytesIO()
     with rc_context(STYLE):
         figure(curves).savefig(buffer, format=format, dpi=110, metadata=UNDATED[format])

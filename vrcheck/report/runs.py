@@ -1,7 +1,5 @@
 """Algorithms side by side: a row of figures for each, and a curve for each MDP."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
@@ -66,7 +64,7 @@ def text(rows: Sequence[Row], caption: str, fits: Mapping[str, Exponents]) -> st
     columns = list(dict.fromkeys(name for row in rows for name in row.figures))
     cells = [columns, *([_cell(row.figures.get(name)) for name in columns] for row in rows)]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    table = ["  ".join(map(str.ljust, line, widths)).rstrip() for line in cells]
+    table = ["  ".join(map(str.ljust, line, widths, strict=True)).rstrip() for line in cells]
     return "\n".join([*table, "", caption, *(printable(f"{x}: {fit}") for x, fit in fits.items())])
 
 

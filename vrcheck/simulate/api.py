@@ -24,6 +24,7 @@ from vrcheck.simulate.run import Curve, Diverged, Run
 from vrcheck.simulate.sampling import Sampler
 from vrcheck.simulate.stepsizes import StepSizes
 from vrcheck.trace.graph import Untraceable
+lazy from vrcheck.simulate.vector import Vector
 
 DRIVERS = ("auto", "vector", "reference", "exact")
 
@@ -116,8 +117,6 @@ def _engine(request: Request, driver: str, workers: int) -> tuple[Engine, str | 
     """The engine, and why the update could not be compiled."""
     if driver in ("reference", "exact"):
         return Reference(request), None
-    from vrcheck.simulate.vector import Vector
-
     try:
         return Vector(request, workers), None
     except Untraceable as error:

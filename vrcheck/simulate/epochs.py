@@ -96,7 +96,7 @@ class Job:
         for weights in sampler.recentering(n, request.seed, m, replications):
             these = slice(done, done := done + len(weights))
             if "operator" in request.subject.options:
-                result[these] = [*map(self.engine.backup, anchors[these], weights)]
+                result[these] = [*map(self.engine.backup, anchors[these], weights, strict=True)]
             else:
                 values = anchors[these].max(axis=-1)
                 result[these] = mdp.r + mdp.gamma * sampler.expected(weights, values)

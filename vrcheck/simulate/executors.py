@@ -41,7 +41,7 @@ def cluster(address: str | None, timeout: float = 10) -> Iterator[Executor | Non
 
 
 @contextmanager
-def spread(
+def spread[Result](
     work: Work[Result],
     batches: Sequence[range],
     report: Callable[[int], object],
@@ -60,7 +60,7 @@ def spread(
             yield stack.enter_context(closing(_elsewhere(work, batches, report, executor, steps)))
 
 
-def _here(
+def _here[Result](
     work: Work[Result], batches: Sequence[range], report: Callable[[int], object]
 ) -> Iterator[tuple[range, Result]]:
     done = 0
@@ -73,13 +73,13 @@ def _here(
         yield batch, work(batch, tick)
 
 
-def _elsewhere(
+def _elsewhere[Result](
     work: Work[Result],
     batches: Sequence[range],
     report: Callable[[int], object],
     executor: Executor,
     steps: int,
-) -> Generator[tuple[range, Result], None, None]:
+) -> Generator[tuple[range, Result]]:
     """Closing this stops a thread at once, and another process when its batch ends."""
     done, stopped = dict.fromkeys(batches, 0), False
 

@@ -1,7 +1,5 @@
 """One entry of a node of the graph, as vector code that keeps the graph's order of operations."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field

@@ -4,8 +4,6 @@ A step first fills the intermediate arrays that several entries read, such as th
 then draws and updates each entry in one sweep. What no step changes is computed before the first.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass

@@ -17,7 +17,7 @@ MULTINOMIAL = 6e-8  # rough seconds for each positive entry of P
 
 def cores() -> int:
     """Those that this process may use."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return os.process_cpu_count() or 1
 
 
 def batches(request: Request, engine: Engine, workers: int, max_hours: float) -> list[range]:

@@ -1,7 +1,5 @@
 """How a kernel reads and writes arrays, at indices that may differ from lane to lane."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from math import prod

@@ -1,7 +1,5 @@
 """`vr.play`: run an episodic learner, and account for its regret and its optimism."""
 
-from __future__ import annotations
-
 import math
 import time
 from collections.abc import Callable, Mapping
@@ -24,6 +22,7 @@ from vrcheck.mdp.episodic_hypotheses import require
 from vrcheck.simulate import executors, limits, play_own, streams
 from vrcheck.simulate.play_bonus import BonusCode
 from vrcheck.simulate.play_kernel import Ledger, World
+lazy from vrcheck.simulate.play_compiler import kernel
 
 MAX_STEPS = 10**13  # in all replications: more than a day of one core, for the fastest learner
 CHUNK = 2**16  # steps, at most, between two returns to Python
@@ -132,8 +131,6 @@ class _BuiltIn:
         return self.bonus is None or self.bonus.compiled is not None
 
     def start(self, rng: np.random.Generator) -> tuple[Any, Callable[..., None]]:
-        from vrcheck.simulate.play_compiler import kernel
-
         if self.bonus is None:
             return self.kind.start(self.setting, **self.constants), kernel(self.kind)
         bonus, loop = self.bonus, kernel(OwnBonus)

@@ -1,13 +1,13 @@
 """A user's bonus as a C function, so that one compiled MVP-V serves every bonus."""
 
-from __future__ import annotations
-
 import ctypes
 import math
 import warnings
 from functools import cached_property, partial
 from types import FunctionType
 from typing import Any, NoReturn
+
+lazy import numba
 
 from vrcheck.claims import kinds
 from vrcheck.claims.subject import Function, Subject, name_of, parameters_of
@@ -68,8 +68,6 @@ class BonusCode:
 
 
 def _compile(function: Function) -> Any:
-    import numba
-
     parameters = parameters_of(function)
     if isinstance(function, partial) and not function.args:
         function = function.func

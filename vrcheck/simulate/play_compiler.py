@@ -4,8 +4,6 @@ numba caches nothing that takes a compiled function as an argument. So the loop 
 methods, and numba is taught to look a method up on the named tuple's class while it compiles.
 """
 
-from __future__ import annotations
-
 import hashlib
 import inspect
 import threading

@@ -1,7 +1,5 @@
 """The loop that plays episodes and accounts for them exactly, in Python that numba can compile."""
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple, Self
 
 import numpy as np

@@ -104,7 +104,7 @@ class Reference:
         self.memory: int = 8 * entries * (2 * len(request.tables) + 2) + 2**14
         self.step = Step(request.subject, request.parameters, request.mdp)
 
-    def driver(self, replications: range) -> "ReferenceDriver":
+    def driver(self, replications: range) -> ReferenceDriver:
         return ReferenceDriver(self.request, self.step, replications)
 
     def backup(self, q: Array, weights: Array) -> Array:

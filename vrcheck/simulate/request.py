@@ -1,7 +1,5 @@
 """A simulation as it was asked for, with every argument checked."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -90,7 +88,7 @@ def _epochs(steps: Any, recenter: Any) -> tuple[Epoch, ...]:
     if len(lengths) > 1:
         raise InvalidInput(f"steps lists {len(given[0])} epochs, but recenter {len(given[1])}.")
     count = max(lengths, default=1)
-    return tuple(map(Epoch, *(x if len(x) == count else x * count for x in given)))
+    return tuple(map(Epoch, *(x if len(x) == count else x * count for x in given), strict=True))
 
 
 def _checked(epoch: Epoch) -> Epoch:

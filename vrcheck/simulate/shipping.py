@@ -5,10 +5,14 @@ import os
 import site
 import sys
 import sysconfig
+from annotationlib import Format, get_annotations
 from contextlib import ExitStack
 from io import BytesIO
-from types import CodeType, ModuleType
+from operator import getitem
+from types import CodeType, FunctionType, LazyImportType, ModuleType
 from typing import Any
+
+lazy import cloudpickle
 
 _INSTALLED = tuple(
     os.path.join(folder, "")
@@ -33,13 +37,23 @@ def local_modules() -> list[ModuleType]:
     return [module for key, module in loaded if is_local(module) and module.__name__ == key]
 
 
-def pickled(value: Any, by_value: list[ModuleType]) -> bytes:
-    import cloudpickle
+def spell_out_unknown_types(function: FunctionType) -> None:
+    """cloudpickle evaluates annotations, which may name what only a type checker imports."""
+    try:
+        get_annotations(function)
+    except NameError:
+        function.__annotations__ = get_annotations(function, format=Format.STRING)
 
+
+def pickled(value: Any, by_value: list[ModuleType]) -> bytes:
     class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         def reducer_override(self, x: Any) -> Any:
             if isinstance(x, CodeType):  # cloudpickle would drop its file, which messages name
                 return marshal.loads, (marshal.dumps(x),)
+            if isinstance(x, LazyImportType):
+                return getitem, ([x.resolve()], 0)
+            if isinstance(x, FunctionType):
+                spell_out_unknown_types(x)
             return super().reducer_override(x)
 
     already = cloudpickle.list_registry_pickle_by_value()

@@ -22,7 +22,7 @@ def seed_of(rng: Any) -> int:
         return int(rng)
     try:
         return int(np.random.default_rng(rng).integers(2**63))
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InvalidInput(
             f"rng must be a whole number ≥ 0, a NumPy Generator or None, not {rng!r}."
         ) from None

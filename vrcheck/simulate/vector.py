@@ -60,7 +60,7 @@ class Vector:
         if "operator" in subject.options:
             self.operator = Code(request, _operator_of(subject), ("q",), 2)
 
-    def driver(self, replications: range) -> "VectorDriver":
+    def driver(self, replications: range) -> VectorDriver:
         driver = VectorDriver(self.step, len(replications))
         driver.seed(self.request.seed, replications)
         return driver

@@ -2,13 +2,13 @@
 
 from bisect import bisect_left
 
+lazy from scipy.special import betainc, betaincinv
+
 POWER = 0.99  # a departure counts as detectable if it is rejected this often
 
 
 def at_least(k: int, n: int, p: float) -> float:
     """Pr[Binomial(n, p) ≥ k]."""
-    from scipy.special import betainc
-
     if not 0 < k <= n:
         return float(k <= 0)
     return float(betainc(k, n - k + 1, p))
@@ -26,6 +26,4 @@ def critical(n: int, p: float, level: float) -> int:
 
 def detectable(k: int, n: int) -> float:
     """The rate at which n trials give k hits or more with probability POWER."""
-    from scipy.special import betaincinv
-
     return float(betaincinv(k, n - k + 1, POWER))

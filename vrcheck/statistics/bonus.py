@@ -1,7 +1,5 @@
 """A user's bonus, called on floats for the search and read over the reals to confirm a hit."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping
 from contextlib import suppress

@@ -1,7 +1,5 @@
 """Runs of a user's algorithm, which is given a budget of draws and returns a table."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from concurrent.futures import Executor
 from dataclasses import dataclass, field

@@ -4,8 +4,6 @@ Floats find a law and the outcomes on which the bonus falls short. The hit count
 outcome falls short again on exact inputs and their probability, in intervals, exceeds e^−ι.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -165,6 +163,6 @@ def _read(saved: Mapping[str, Any]) -> Shortfall:
             and (outcomes.sum(axis=1, dtype=object) == setting.n).all()
         ):
             return Shortfall(setting, p, outcomes)
-    except (AttributeError, KeyError, OverflowError, TypeError, ValueError):
+    except AttributeError, KeyError, OverflowError, TypeError, ValueError:
         pass
     raise InvalidInput("this is not a witness against coverage")

@@ -6,8 +6,6 @@ point of each region of the cube is mutated, so that a bonus which is nearly tig
 not draw the search away from a fault in another. The estimate only steers: it decides nothing.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass

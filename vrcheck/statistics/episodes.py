@@ -4,8 +4,6 @@ Each MDP is played once. A law that may fail by chance is then tested, on fresh 
 where it did; that is valid however they came to be suspected.
 """
 
-from __future__ import annotations
-
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
@@ -68,7 +66,9 @@ class Episodes(Check):
 
     def trial(self, mdp: EpisodicMDP, effort: int, rng: np.random.Generator) -> Trial:
         spread = parameter_ranges(self.subject).items()
-        values = {name: each.at(rng.choice([0, 1, rng.random()])).item() for name, each in spread}
+        values = {
+            name: each.at(rng.choice([0, 1, rng.random()], ())).item() for name, each in spread
+        }
         return Trial(mdp, STEPS * effort // mdp.horizon, values)
 
     def run(self, settings: Settings) -> Evidence:

@@ -4,8 +4,6 @@ A few runs on many MDPs, discounts and budgets show where the error comes neares
 The test then takes fresh runs there, so the choice costs none of the false-alarm budget.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator, Mapping
 from concurrent.futures import Executor
@@ -13,6 +11,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+lazy from scipy.sparse import csr_array
 
 from vrcheck.claims.claim import Check
 from vrcheck.claims.evidence import Evidence, Settings, Verdict
@@ -185,8 +184,6 @@ def _saved(trial: Trial) -> dict[str, Any]:
 
 
 def _restored(subject: Subject, saved: Mapping[str, Any]) -> Trial:
-    from scipy.sparse import csr_array
-
     r = np.array(saved["r"], float)
     rows = csr_array((saved["chances"], saved["successors"], saved["starts"]), (r.size, len(r)))
     rows.check_format()

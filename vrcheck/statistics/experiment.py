@@ -5,8 +5,6 @@ It names what it wants of `rng`, `runs`, `executor` and the keys of a case. The 
 false-alarm budget is divided evenly among its cases and its looks, so stopping early is valid.
 """
 
-from __future__ import annotations
-
 import math
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping, Sequence

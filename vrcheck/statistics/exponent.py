@@ -4,8 +4,6 @@ Each run gives one result at every x, and so one least-squares slope of ln y on 
 independent, so two of their order statistics enclose their median at any chosen level.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass

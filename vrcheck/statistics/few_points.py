@@ -5,8 +5,6 @@ of each atom among n samples. Its mean, variance and bonus do not depend on p, s
 outcomes serves every p, and the worst p is one whose true mean just clears some outcome's.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -14,6 +12,7 @@ from itertools import combinations
 from typing import Any
 
 import numpy as np
+lazy from scipy.special import gammaln, xlogy
 
 from vrcheck.statistics.experiment import Array
 
@@ -69,8 +68,6 @@ def clearing(atoms: Sequence[Any], limit: Array, share: Array) -> Array:
 
 def log_chances(counts: Sequence[Any] | Array, masses: Sequence[Any]) -> Array:
     """The logarithm of the multinomial probability."""
-    from scipy.special import gammaln, xlogy
-
     terms = (xlogy(i, mass) - gammaln(i + 1) for i, mass in zip(counts, masses, strict=True))
     chances: Array = gammaln(sum(counts) + 1) + sum(terms)
     return chances

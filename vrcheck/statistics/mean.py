@@ -5,12 +5,12 @@ If X ≥ 0 and E X ≤ b, then for any stake s in [0, 1] the wealth Π(1 + s(X_i
 at most α. That needs no upper limit on X and no estimate of its variance.
 """
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 
 import numpy as np
+lazy from scipy.optimize import brentq
+lazy from scipy.special import logsumexp
 
 from vrcheck.claims.evidence import Verdict
 from vrcheck.claims.subject import name_of
@@ -97,8 +97,6 @@ class Mean(Statistical):
 
 def lower_limit(x: Array, level: float) -> float:
     """A number that exceeds the mean of the nonnegative x with probability at most `level`."""
-    from scipy.optimize import brentq
-    from scipy.special import logsumexp
 
     def gain(share: float) -> float:
         """ln(wealth · level) against the claim that the mean is that share of the sample's."""

@@ -1,7 +1,5 @@
 """The error of a built-in or a user's method against the samples it spends, beside its bound."""
 
-from __future__ import annotations
-
 from bisect import bisect_left
 from collections.abc import Callable, Mapping
 from concurrent.futures import Executor

@@ -4,8 +4,6 @@ Each reachable (h, s, a) meets one bonus for each doubling of its count, and cov
 those fail with probability e^−ι. Their sum is the δ that is tested.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Executor

@@ -1,7 +1,5 @@
 """The ranges of a subject's inputs and parameters, and numbers spread over them."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 from itertools import islice, product

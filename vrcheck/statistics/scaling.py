@@ -4,8 +4,6 @@ If error ∝ samples^−s·(1 − γ)^−t, an error of ε takes ε^(−1/s)·(1
 each discount and budget gives one least-squares (s, t), and their medians get exact intervals.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """A bound that fails with probability at most δ, tested by the binomial law of its failures."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass

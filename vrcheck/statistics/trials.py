@@ -1,7 +1,5 @@
 """The MDPs, discounts and budgets on which an algorithm is tried."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """NumPy's rules for shapes and dtypes, as operations on nodes."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -165,7 +163,9 @@ def contract(operands: Sequence[Node], labels: Sequence[str], kept: str) -> Node
             return node("take", x, *at, axes=broadcast(*(i.axes for i in at)), dtype=x.dtype)
         return view(x, [names.index(c) if c in names else None for c in order[first:]])
 
-    total = fold(lambda x, y: pointwise("multiply", x, y), map(aligned, operands, labels))
+    total = fold(
+        lambda x, y: pointwise("multiply", x, y), map(aligned, operands, labels, strict=True)
+    )
     for axis in reversed(range(len(kept), len(order))):
         total = reduce("sum", total, axis)
     return total

@@ -1,7 +1,5 @@
 """The value of a graph on concrete inputs, in floats or in another arithmetic."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 

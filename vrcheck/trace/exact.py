@@ -1,7 +1,5 @@
 """A graph's value over the reals: rational where it can be, else enclosed in an interval."""
 
-from __future__ import annotations
-
 import operator
 from collections.abc import Callable
 from fractions import Fraction

@@ -1,7 +1,5 @@
 """A graph as a person would write it: one entry, in index notation, as text and as LaTeX."""
 
-from __future__ import annotations
-
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence

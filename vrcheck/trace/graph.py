@@ -21,8 +21,6 @@ take        x, indices                  x[indices]: one index for each axis of x
 expect      x, draws                    the mean of x over those draws, which it binds
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any

@@ -1,7 +1,5 @@
 """NumPy's rules for x[key] and x[key] = value, on nodes."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import reduce as fold
 from types import EllipsisType

@@ -1,7 +1,5 @@
 """What traced code gets in place of NumPy, SciPy, `math` and the builtins. Nothing else is pure."""
 
-from __future__ import annotations
-
 import builtins
 import math
 import sys
@@ -325,7 +323,6 @@ BUILTINS: dict[str, Function] = {
 }
 # These see a symbol only through methods that it refuses or records.
 UNCHANGED = (abs, range, zip, enumerate, reversed, list, tuple, partial, fold, ValueError)
-ANNOTATIONS = (Any, np.ndarray)  # which a nested function loads, and nothing can use
 DTYPES = {float: "real", np.float64: "real", int: "int", np.int64: "int", bool: "bool"}
 
 
@@ -338,7 +335,6 @@ def _substitutes(scipy: Any) -> dict[int, Any]:
         **{id(getattr(m, name)): Substitute(f) for m, table in tables for name, f in table.items()},
         **{id(getattr(np, u)): Substitute(NUMPY[u], fold=method(m)) for u, m in folds.items()},
         **{id(kind): convert(dtype, kind) for kind, dtype in DTYPES.items()},
-        **{id(name): Substitute(lambda: lift(None)) for name in ANNOTATIONS},
         **{id(function): function for function in UNCHANGED},
     }
 

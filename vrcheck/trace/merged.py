@@ -1,7 +1,5 @@
 """States and actions as one axis, as in P.reshape(S * A, S) @ v, until it is reshaped back."""
 
-from __future__ import annotations
-
 import operator
 from collections.abc import Callable
 from typing import Any

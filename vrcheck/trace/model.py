@@ -1,7 +1,5 @@
 """An MDP of symbols."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any
 

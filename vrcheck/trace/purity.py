@@ -5,8 +5,6 @@ tell the two apart, draw random numbers or keep state. So every instruction, att
 name must be on a list, through all helpers and closures; whatever is not listed is refused.
 """
 
-from __future__ import annotations
-
 import builtins
 import dis
 import linecache
@@ -16,7 +14,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from fractions import Fraction
 from functools import partial
-from types import CellType, CodeType, FunctionType, ModuleType
+from types import CellType, CodeType, FunctionType, LazyImportType, ModuleType
 from typing import Any
 
 import numpy as np
@@ -30,19 +28,18 @@ from vrcheck.trace.wrapper import Wrapper
 INSTRUCTIONS = frozenset(
     """
     RESUME NOP NOT_TAKEN EXTENDED_ARG POP_TOP POP_ITER PUSH_NULL COPY SWAP
-    LOAD_CONST LOAD_SMALL_INT LOAD_GLOBAL LOAD_ATTR LOAD_METHOD
+    LOAD_CONST LOAD_SMALL_INT LOAD_GLOBAL LOAD_ATTR
     LOAD_FAST LOAD_FAST_CHECK LOAD_FAST_AND_CLEAR LOAD_FAST_LOAD_FAST LOAD_FAST_BORROW
     LOAD_FAST_BORROW_LOAD_FAST_BORROW STORE_FAST STORE_FAST_LOAD_FAST STORE_FAST_STORE_FAST
     DELETE_FAST LOAD_DEREF STORE_DEREF LOAD_CLOSURE MAKE_CELL COPY_FREE_VARS
-    MAKE_FUNCTION SET_FUNCTION_ATTRIBUTE PRECALL KW_NAMES CALL CALL_KW CALL_FUNCTION_EX
-    CALL_INTRINSIC_1 RETURN_VALUE RETURN_CONST RETURN_GENERATOR YIELD_VALUE
+    MAKE_FUNCTION SET_FUNCTION_ATTRIBUTE CALL CALL_KW CALL_FUNCTION_EX
+    CALL_INTRINSIC_1 RETURN_VALUE RETURN_GENERATOR YIELD_VALUE
     BINARY_OP UNARY_NEGATIVE UNARY_INVERT UNARY_NOT TO_BOOL COMPARE_OP
-    BINARY_SUBSCR BINARY_SLICE STORE_SUBSCR STORE_SLICE BUILD_SLICE
-    BUILD_TUPLE BUILD_LIST LIST_APPEND LIST_EXTEND LIST_TO_TUPLE UNPACK_SEQUENCE UNPACK_EX
+    BINARY_SLICE STORE_SUBSCR STORE_SLICE BUILD_SLICE
+    BUILD_TUPLE BUILD_LIST LIST_APPEND LIST_EXTEND UNPACK_SEQUENCE UNPACK_EX
     GET_ITER FOR_ITER END_FOR JUMP_FORWARD JUMP_BACKWARD JUMP_BACKWARD_NO_INTERRUPT
-    POP_JUMP_IF_TRUE POP_JUMP_IF_FALSE POP_JUMP_FORWARD_IF_TRUE POP_JUMP_FORWARD_IF_FALSE
-    POP_JUMP_BACKWARD_IF_TRUE POP_JUMP_BACKWARD_IF_FALSE JUMP_IF_TRUE_OR_POP JUMP_IF_FALSE_OR_POP
-    RAISE_VARARGS RERAISE LOAD_ASSERTION_ERROR LOAD_COMMON_CONSTANT
+    POP_JUMP_IF_TRUE POP_JUMP_IF_FALSE
+    RAISE_VARARGS RERAISE LOAD_COMMON_CONSTANT
     """.split()  # noqa: SIM905
 )
 ATTRIBUTES = frozenset({"P", "r", "gamma", "shape", "ndim", "size", "T"})
@@ -126,6 +123,8 @@ class Rebuilder:
         if (stand_in := substitute(x)) is not None:
             return stand_in
         kind = type(x)
+        if kind is LazyImportType:
+            return self.admit(x.resolve())
         if kind in (float, np.float64, Fraction):  # as a symbol, 1 - 0.9 is exactly 1/10
             return Symbol(constant(x)) if abs(x) < np.inf else float(x)
         if x is None or x is ... or kind in (int, bool, str):
@@ -188,27 +187,36 @@ def refuse_templates(x: object) -> None:
         raise Untraceable(f"{WORDS['FORMAT']} is not known to be pure")
 
 
-def is_call(op: dis.Instruction) -> bool:
-    return op.opname == "LOAD_METHOD" or "NULL|self" in op.argrepr
+def is_shortcut(op: dis.Instruction, previous: dis.Instruction) -> bool:
+    """Python itself tests `tuple` or `list` for identity, when it is called on a generator."""
+    builtin = previous.opname == "LOAD_COMMON_CONSTANT" and previous.argrepr in ("tuple", "list")
+    return op.opname == "IS_OP" and builtin and not op.is_jump_target
+
+
+def is_annotations(inner: CodeType, outer: CodeType) -> bool:
+    """They are compiled as a function, which no code can reach unless it has that name itself."""
+    names = *outer.co_varnames, *outer.co_cellvars, *outer.co_freevars
+    return inner.co_name == "__annotate__" and inner.co_name not in names
 
 
 def scan(code: CodeType, resolve: Callable[[dis.Instruction], Any]) -> None:
     """Refuse what is not listed, on every path and in nested functions too."""
     loaded: Any = None  # the outside object that the last instruction loaded
-    for op in dis.get_instructions(code):
+    ops = list(dis.get_instructions(code))
+    for previous, op in zip([ops[0], *ops], ops, strict=False):
         loaded = None if op.is_jump_target else loaded
         try:
             outer = op.opname == "STORE_DEREF" and op.argval in code.co_freevars
             if op.opname == "LOAD_CONST" and not isinstance(op.argval, CodeType):
                 refuse_templates(op.argval)
-            if op.opname not in INSTRUCTIONS or outer:
+            if not (op.opname in INSTRUCTIONS or is_shortcut(op, previous)) or outer:
                 what = next((w for part, w in WORDS.items() if part in op.opname), op.opname)
                 raise Untraceable(f"{what} is not known to be pure")
-            if op.opname not in ("LOAD_ATTR", "LOAD_METHOD"):
+            if op.opname != "LOAD_ATTR":
                 loaded = loaded if op.opname == "EXTENDED_ARG" else resolve(op)
             elif isinstance(loaded, Facade) and not op.argval.startswith("_"):
                 loaded = getattr(loaded, op.argval)
-            elif op.argval in ATTRIBUTES or (op.argval in METHODS and is_call(op)):
+            elif op.argval in ATTRIBUTES or (op.argval in METHODS and "NULL|self" in op.argrepr):
                 loaded = None
             else:
                 raise Untraceable(f".{op.argval} is not among the attributes known to be pure")
@@ -218,5 +226,5 @@ def scan(code: CodeType, resolve: Callable[[dis.Instruction], Any]) -> None:
             line = (op.positions and op.positions.lineno) or code.co_firstlineno
             raise located(code.co_filename, line, why) from None
     for inner in code.co_consts:
-        if isinstance(inner, CodeType):
+        if isinstance(inner, CodeType) and not is_annotations(inner, code):
             scan(inner, resolve)

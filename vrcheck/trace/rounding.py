@@ -1,7 +1,5 @@
 """How far rounding can take a graph's float value from its real value: a running error bound."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from itertools import product
 from typing import Any

@@ -1,7 +1,5 @@
 """The stand-in for an array that records what is done to it, and refuses what it cannot record."""
 
-from __future__ import annotations
-
 import math
 import weakref
 from collections.abc import Callable
