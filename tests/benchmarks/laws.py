@@ -10,6 +10,8 @@ os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")  # as in vrchec
 import argparse
 import time
 from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
+from itertools import chain
 from statistics import median
 
 from tests.benchmarks import plain_hypothesis
@@ -17,6 +19,8 @@ from tests.cases.corpus import CORRECT, FAULTS, REWRITINGS
 from tests.checking import caught, evidence
 from vrcheck.check import holds
 from vrcheck.falsify import search
+
+IN_FULL = 2  # seeds with proofs, and the far longer search that follows where there is none
 
 
 def plain_kind(subject):
@@ -36,7 +40,7 @@ def plain_missed(n):
 
 def alarms_of(job):
     n, seed = job
-    found = evidence(CORRECT[n], seed, prove=False)
+    found = evidence(CORRECT[n], seed, prove=seed < IN_FULL)
     return [f"{CORRECT[n].name}.{law}" for law, x in found if x.verdict == "refuted"]
 
 
@@ -61,8 +65,14 @@ def alarms(pool, seeds):
         )
 
 
+def algebraic(n):
+    name = f"{CORRECT[n].function.__module__.rpartition('.')[2]}.{CORRECT[n].name}"
+    found = evidence(CORRECT[n])
+    return [(f"{name}.{law}", replace(e, certificate=None)) for law, e in found if e.provable]
+
+
 def proved(pool, seeds):
-    found = {f"{x.name}.{law}": e for x in CORRECT for law, e in evidence(x) if e.provable}
+    found = dict(chain.from_iterable(pool.map(algebraic, range(len(CORRECT)))))
     left = {name: e for name, e in found.items() if e.verdict != "proved"}
     untraced = sum("untraced" in dict(e.details) for e in left.values())
     print(f"{len(found) - len(left)} of {len(found)} algebraic claims proved; {untraced} untraced")

@@ -6,7 +6,7 @@ worker if one such call outlasts its patience. Time spent anywhere else is not c
 
 from collections.abc import Callable
 from mmap import mmap
-from typing import ParamSpec, TypeVar
+from typing import Any, ParamSpec, TypeVar
 
 Inputs = ParamSpec("Inputs")
 Output = TypeVar("Output")
@@ -40,7 +40,7 @@ def rest() -> None:
 
 
 def watched[**Inputs, Output](function: Callable[Inputs, Output]) -> Callable[Inputs, Output]:
-    def call(*args: Inputs.args, **kwargs: Inputs.kwargs) -> Output:
+    def call(*args: Any, **kwargs: Any) -> Any:  # cloudpickle cannot copy type parameters
         outer = _cells[WATCHED]  # a user's law calls a user's subject, and goes on afterwards
         beat()
         try:
