@@ -42,6 +42,12 @@ def test_sums_and_transcendentals_agree_to_rounding(update, mdp):
     assert_same(*both(update, mdp), tolerance=1e-13)
 
 
+def test_the_drivers_agree_where_half_a_word_cannot_tell_the_successor():
+    """With so many states, dozens of these draws fall that near a cut."""
+    mdp = random_mdp(2**16 + 1, 1, 0.9, successors=6, rng=0)
+    assert_same(*both(updates.q_learning, mdp, steps=3, recenter=None, replications=4))
+
+
 def test_another_seed_gives_another_run():
     (one, _), (_, other) = both(updates.vrql, BLENDED), both(updates.vrql, BLENDED, rng=1)
     with pytest.raises(AssertionError):

@@ -82,7 +82,10 @@ class Draw:
     def _find(self, entry: Value) -> None:
         b, slot, word = self.b, self.b.and_(entry, I64(RING - 1)), self._word()
         if self.shape.scans:
-            b.put(self.ring, slot, self._scan(word, self._padded_row("cuts", I64, entry)))
+            found, unclear = self._glance(word, self._padded_row("keys", I32, entry))
+            b.put(self.ring, slot, found)
+            with b.if_then(unclear, likely=False):
+                b.put(self.ring, slot, self._scan(word, self._padded_row("cuts", I64, entry)))
         else:
             self._search(word, entry, b.at(self.ring, b.words, slot))
 
@@ -102,13 +105,29 @@ class Draw:
         return [b.get(b.given[name], element, b.flat(entry, width, I64(n))) for n in range(width)]
 
     def _scan(self, word: Value, cuts: Sequence[Value]) -> Value:
-        """The nearest cut below the word leaves the least gap, as those above it wrap around."""
+        b = self.b
+        return b.and_(b.sub(word, self._least_gap(word, cuts)), b.word(self.shape.bit - 1))
+
+    def _glance(self, word: Value, keys: Sequence[Value]) -> tuple[Value, Value]:
+        """A scan of the upper halves, and whether any lane is too near a cut for them to tell.
+
+        Without AVX-512, only numbers of 32 bits have an instruction for their minimum.
+        """
+        b, low = self.b, self.b.splat(I32(self.shape.bit - 1))
+        half = b.or_(b.trunc(b.lshr(word, b.word(32)), low.type), low)
+        gap = self._least_gap(half, keys)
+        near = b.bitcast(b.icmp_unsigned("<=", gap, low), ir.IntType(b.lanes))
+        found = b.zext(b.and_(b.sub(half, gap), low), b.words)
+        return found, b.icmp_unsigned("!=", near, near.type(0))
+
+    def _least_gap(self, word: Value, cuts: Sequence[Value]) -> Value:
+        """It is to the nearest cut below the word, as those above it wrap around."""
         b = self.b
         gaps = [b.sub(word, b.splat(cut)) for cut in cuts]
         while len(gaps) > 1:
             x, y, *gaps = gaps
             gaps.append(b.select(b.icmp_unsigned("<", x, y), x, y))
-        return b.and_(b.sub(word, gaps[0]), b.word(self.shape.bit - 1))
+        return gaps[0]
 
     def _search(self, word: Value, entry: Value, slot: Value) -> None:
         """All lanes scan the heads of the row's pages; then each compares one page as a vector."""
@@ -137,7 +156,11 @@ def tables(sampler: Sampler, shape: Shape) -> dict[str, Array]:
     """The arrays that a draw reads."""
     if shape.scans:
         at = _padded(sampler, np.full_like(sampler.lengths, sampler.width))
-        return {"cuts": sampler.cuts[at], "choices": sampler.successors[at]}
+        cuts, choices = sampler.cuts[at], sampler.successors[at]
+        if shape.blends:
+            return {"cuts": cuts, "choices": choices}
+        halves = (cuts >> 32).astype(np.int32)
+        return {"cuts": cuts, "keys": halves & -shape.bit | choices}
     pages = -(-sampler.lengths // PAGE)
     cuts = aligned(pages.sum() * PAGE).view(np.uint64)
     cuts[:] = sampler.cuts[_padded(sampler, pages * PAGE)]

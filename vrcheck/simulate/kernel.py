@@ -24,6 +24,7 @@ MODEL = (
     "P",
     "cuts",
     "choices",
+    "keys",
     "heads",
     "pages",
     "starts",
