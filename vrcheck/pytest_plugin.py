@@ -1,6 +1,7 @@
 """Makes each law of a subject in a test module a test, and each claim of the catalogue.
 
 Every pytest run on the machine loads this module, so the engine is imported only when needed.
+`lazy` would not do, since pytest reads every attribute of a plugin.
 """
 
 import sys
@@ -9,27 +10,16 @@ from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from types import ModuleType
-from typing import Any
-lazy from importlib.metadata import entry_points
-lazy from importlib.util import find_spec
-lazy from zlib import crc32
+from typing import TYPE_CHECKING, Any
 
 import pytest
 
 from vrcheck.errors import InvalidInput
-lazy from vrcheck.check.entries import (
-    Address,
-    Entry,
-    entries_of,
-    entries_of_module,
-    name_at,
-    told_apart,
-)
-lazy from vrcheck.check.finding import Checkable, defined_in
-lazy from vrcheck.check.origins import origin_of
-lazy from vrcheck.check.run import Options, Run
-lazy from vrcheck.mdp.load import load
-lazy from vrcheck.report.terminal import table
+
+if TYPE_CHECKING:
+    from vrcheck.check.entries import Entry
+    from vrcheck.check.finding import Checkable
+    from vrcheck.check.run import Options, Run
 
 OPTIONS = pytest.StashKey["Options"]()
 CATALOGUE = pytest.StashKey["Run"]()
@@ -60,6 +50,8 @@ class ClaimItem(pytest.Item):
             self.add_marker(pytest.mark.skip(reason="needs --vrcheck-profile thorough"))
 
     def runtest(self) -> None:
+        from vrcheck.report.terminal import table
+
         try:
             [result] = self.run.results([self.entry.id])
         except InvalidInput as error:
@@ -113,6 +105,10 @@ def _is_ours(value: object) -> bool:
 
 def _defined(module: ModuleType, config: pytest.Config) -> tuple[Run, dict[str, list[Entry]]]:
     """The module's run, and the entries under each of its public variables."""
+    from vrcheck.check.entries import Address, entries_of, name_at, told_apart
+    from vrcheck.check.finding import defined_in
+    from vrcheck.check.origins import origin_of
+    from vrcheck.check.run import Run
 
     def entries(variable: str, value: Checkable) -> Iterator[Entry]:
         name = name_at(variable, value)
@@ -142,6 +138,9 @@ class CatalogueFile(pytest.File):
     """Imported by its canonical name. Under the name of its folder it would load twice."""
 
     def collect(self) -> list[ClaimItem]:
+        from vrcheck.check.entries import entries_of_module
+        from vrcheck.check.run import Run
+
         if CATALOGUE not in self.config.stash:
             with _collecting():
                 self.config.stash[CATALOGUE] = Run([], _options(self.config))
@@ -171,6 +170,9 @@ def _canonical_name(path: Path) -> str | None:
 
 @cache
 def _catalogue_folders() -> dict[Path, str]:
+    from importlib.metadata import entry_points
+    from importlib.util import find_spec
+
     specs = [find_spec(point.value) for point in entry_points(group="vrcheck.catalogue")]
     return {
         Path(folder).resolve(): spec.name
@@ -180,6 +182,10 @@ def _catalogue_folders() -> dict[Path, str]:
 
 
 def _options(config: pytest.Config) -> Options:
+    from zlib import crc32
+
+    from vrcheck.check.run import Options
+
     if OPTIONS not in config.stash:
         names = "seed", "profile", "require", "timeout"
         given = {name: config.getoption(f"vrcheck_{name}") for name in names}
@@ -188,6 +194,8 @@ def _options(config: pytest.Config) -> Options:
             given["seed"] = int(inherited) if inherited.isdecimal() else crc32(inherited.encode())
         source, gamma = config.getoption("vrcheck_mdp"), config.getoption("vrcheck_gamma")
         if source is not None:
+            from vrcheck.mdp.load import load
+
             given["mdp"] = load(source, gamma=gamma)
         config.stash[OPTIONS] = Options(**{k: v for k, v in given.items() if v is not None})
     return config.stash[OPTIONS]

@@ -58,3 +58,10 @@ def test_an_unknown_law_is_a_collection_error_that_lists_the_choices(tmp_path):
 def test_the_catalogue_is_collected_by_id():
     output = pytest("--collect-only", "-q", "properties/vrql", cwd=ROOT)
     assert "::vrql.contraction\n" in output
+
+
+def test_other_peoples_test_runs_do_not_load_the_engine(tmp_path):
+    test = "import sys\ndef test(): assert 'vrcheck.check' not in sys.modules"
+    (tmp_path / "test_plain.py").write_text(test)
+    run = subprocess.run([sys.executable, "-m", "pytest"], cwd=tmp_path, capture_output=True)
+    assert run.returncode == 0, run.stdout.decode()
