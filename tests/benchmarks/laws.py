@@ -31,7 +31,7 @@ def plain_kind(subject):
 
 def missed(job):
     n, seed = job
-    return not caught(FAULTS[n], seed)
+    return not (caught(FAULTS[n], seed, prove=False) or caught(FAULTS[n], seed))  # for speed
 
 
 def plain_missed(n):

@@ -528,3 +528,19 @@ def adagrad(q, squares, T_hat, lam):
 @vr.update(claims=["contraction", "monotone"], state=["visits"], modulus=lambda: 1)
 def counted(q, visits, T_hat):
     return q + (T_hat(q) - q) / np.maximum(visits, 1), visits + 1
+
+
+@vr.operator(claims=AFFINE)
+def players_in_turn(q, mdp):
+    return backup(np.where(np.arange(len(q)) % 2 == 0, q.max(axis=1), q.min(axis=1)), mdp)
+
+
+@vr.operator(claims=ORDER)
+def later_actions_likelier(q, mdp):
+    weights = np.arange(1, q.shape[1] + 1)
+    return backup(q @ weights / weights.sum(), mdp)
+
+
+@vr.update(claims=["monotone"])
+def every_other_step(q, T_hat, lam, k):
+    return q + lam * (k % 2) * (T_hat(q) - q)

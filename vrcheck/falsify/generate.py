@@ -47,7 +47,7 @@ class Generator(Values):
         if case is None:
             self.restart(name, n, tame is not None)
             case = self.case(tame or self.shape(name, n))
-            case = self.corridor(case) if name == "corridor" else case
+            case = self.corridor(case, lured=n % 3 == 2) if name == "corridor" else case
             if tame or n < COUNTS[name] or case.entries < 500:  # or gigabytes would be held
                 self.made[name, n] = case
         return case
@@ -133,7 +133,7 @@ class Generator(Values):
                 x.flags.writeable = False
         return case
 
-    def corridor(self, case: Case) -> Case:
+    def corridor(self, case: Case, lured: bool) -> Case:
         """One action leads on, at a small cost or none, to a goal that planning is slow to see."""
         (S, A), wanted = case.shape, self.domain["r"]
         onward = np.arange(A) == self.pick((A - 1, self.rng.integers(A, size=(S, 1))))
@@ -142,6 +142,9 @@ class Generator(Values):
             onward, states + 1, self.pick((states, states, states - 1, 0 * states))
         )
         r = np.where(states == S - 1, 1, -self.pick((0, 1e-3)) * onward)
+        if lured:  # the others pay more at once, and end in state 0
+            following = np.where(onward | (states == S - 1), states + 1, 0) * (states > 0)
+            r = np.where(states == S - 1, self.pick((0.03, 0.08)), ~onward * (states > 0))
         r = r - r.min() if wanted.low >= 0 else r
         P = np.eye(S)[following.clip(0, S - 1)]
         return case.but({"P": P, "r": r.clip(wanted.low, wanted.high), "gamma": self.far(case)})

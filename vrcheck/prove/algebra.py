@@ -50,9 +50,12 @@ def leaves(*polys: Poly) -> list[Atom]:
 def is_scalar(x: Atom) -> bool:
     """Whether it involves no index."""
     return not any(
-        y.free or y.op in BINDERS or any(isinstance(arg, Atom) for arg in y.args)
-        for y in leaves(poly(x))
+        y.free or y.op in BINDERS or any(map(involves_index, y.args)) for y in leaves(poly(x))
     )
+
+
+def involves_index(arg: object) -> bool:
+    return isinstance(arg, Atom) or (isinstance(arg, Poly) and not all(map(is_scalar, arg.atoms)))
 
 
 def condition(x: Atom) -> Poly | None:

@@ -84,7 +84,15 @@ def joined(parameters: Parameters, row: Poly) -> list[tuple[Weights, Poly]]:
                 body += poly(chance) * same(i, j) * (at(i, f, j) - f + c * without(m, x))
         for w in weights_of(parameters, i, body) if body else ():
             found.append(((i, w), over(body, *next(iter(w)))))
+        found += by_rank(i, body)
     return found
+
+
+def by_rank(i: Atom, body: Poly) -> list[tuple[Weights, Poly]]:
+    """Weights such as 1, 2, ..., A, which are a sum of terms."""
+    powers = coefficients(body, atom("rank", "", i))
+    w = exactly_over(body, powers[max(powers)]) if len(powers) > 1 else None
+    return [((i, w), powers[max(powers)])] if w and w.sign else []
 
 
 def summand(total: Atom, i: Atom) -> Poly:
