@@ -19,6 +19,7 @@ import vrcheck as vr
 from tests.benchmarks.vrql_baselines import BASELINES, WORKLOADS, ns_per_update, random_mdp
 
 GAMMA = 0.9
+ROUNDS = 3
 
 
 def step(q, T_hat, lam, anchor, T_anchor):
@@ -49,6 +50,12 @@ def seconds(call, clock=time.process_time, repeats=1):
     return min(once() for _ in range(repeats))
 
 
+def quickest(*measures):
+    """The least of each. They take turns, so that a slow spell of the machine favours none."""
+    rounds = [[measure() for measure in measures] for _ in range(ROUNDS)]
+    return map(min, zip(*rounds, strict=True))
+
+
 def compiling(models):
     print("First call, in seconds: tracing, compiling and one step. The first also imports LLVM.")
     for name, (_, _, mdp, _) in models.items():
@@ -60,11 +67,10 @@ def compiling(models):
 def second_core(models, updates):
     print("Two workers against one, at 32 replications")
     for name, (_, r, mdp, _) in models.items():
-        steps = 4 * updates // (32 * r.size)
+        steps = 2 * updates // (32 * r.size)
         run = partial(vr.simulate, step, mdp, recenter=[100], replications=32)
-        one, two = (
-            seconds(partial(run, steps=steps, workers=n), time.perf_counter, 2) for n in (1, 2)
-        )
+        runs = (partial(run, steps=steps, workers=n) for n in (1, 2))
+        one, two = quickest(*(partial(seconds, run, time.perf_counter, 2) for run in runs))
         print(f"  {name:7} {one:.2f} s / {two:.2f} s = {one / two:.2f}×")
 
 
@@ -82,16 +88,16 @@ def memory(mdp, updates):
 def inner_loop(models, baselines):
     print("ns for each entry of a step, with set-up and recentring left out")
     for name, (P, r, mdp, replications) in models.items():
-        ours = ns_per_update(as_baseline(step, mdp), P, r, replications, 2)
-        mellow = as_baseline(vr.update(step, operator=mellowmax), mdp)
-        print(f"  {name:7} {'vr.simulate':14} {ours:6.2f}")
-        print(
-            f"  {name:7} {'with mellowmax':14} {ns_per_update(mellow, P, r, replications, 1):6.2f}"
-        )
+        runs = {
+            "vr.simulate": as_baseline(step, mdp),
+            "with mellowmax": as_baseline(vr.update(step, operator=mellowmax), mdp),
+        }
         # Blending 200 successors takes JAX long to compile, and longer to run than a plain loop.
-        for other in ["numba_scalar"] if name == "dense" else baselines:
-            theirs = ns_per_update(BASELINES[other], P, r, replications, 2)
-            print(f"  {name:7} {other:14} {theirs:6.2f}  {theirs / ours:5.1f}×", flush=True)
+        runs |= {x: BASELINES[x] for x in (["numba_scalar"] if name == "dense" else baselines)}
+        measures = (partial(ns_per_update, run, P, r, replications, 1) for run in runs.values())
+        times = list(quickest(*measures))
+        for label, ns in zip(runs, times, strict=True):
+            print(f"  {name:7} {label:14} {ns:6.2f}  {ns / times[0]:5.1f}×", flush=True)
 
 
 def whole_runs(models, steps):

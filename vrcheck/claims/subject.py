@@ -68,7 +68,7 @@ class Subject(Wrapper):
     def signature(self) -> Mapping[str, inspect.Parameter]:
         return parameters_of(self.function)
 
-    @property
+    @cached_property
     def state(self) -> tuple[str, ...]:
         """The further tables that it carries."""
         state = self.options.get("state", ())

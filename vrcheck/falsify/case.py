@@ -18,6 +18,7 @@ class Case(dict[str, Any]):
         super().__init__(values)
         self.seed = seed
         self.q_star: Any = None
+        self.choices: dict[int, Any] = {}
 
     def __missing__(self, name: str) -> Any:
         """A draw is made when first asked for. Rare successors come as often as any other."""
@@ -48,8 +49,10 @@ class Case(dict[str, Any]):
 
     def choice(self, n: int) -> Any:
         """For each (s, a), the rank of a random successor."""
-        uniform = np.random.default_rng((self.seed, n)).random(self.shape)
-        return (uniform * self.support[0]).astype(int)
+        if n not in self.choices:
+            uniform = np.random.default_rng((self.seed, n)).random(self.shape)
+            self.choices[n] = (uniform * self.support[0]).astype(int)
+        return self.choices[n]
 
     def successor(self, rank: Any) -> Any:
         columns = self.support[1]

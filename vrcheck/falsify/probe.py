@@ -103,19 +103,24 @@ class Probe:
     def rounding(self, *sides: Any) -> float:
         return self.world.wide_slack(*sides)
 
-    def settle(self, f: Callable[[Table], Table], start: Table) -> tuple[Table, float]:
-        """A fixed point of f at the scale of this MDP's values, and how far off it may be."""
+    def settle(self, f: Callable[[Table], Table], start: Table) -> Table:
+        """A fixed point of f at the scale of this MDP's values."""
         mdp = self.world.mdp
         scale = max(largest(mdp.r), 1) / (1 - mdp.gamma)
         self.world.assume(scale < 1e6 and largest(start) < 1e3 * scale)
         met = len(self.world.met)
         settled = settle(f, start, 4 * scale, steps=40 if start.size < 100 else 15)
         del self.world.met[met:]  # the way there says nothing about the rounding here
-        trace, noise = self.world.problem.trace, 0
-        if trace is not None:
-            noise = rounded(trace.outputs[0], self.world.case.but({"q": settled})).error.max()
+        return settled
+
+    def drift(self, settled: Table, gap: float) -> float:
+        """How far off that may be. It is worked out in full only if the gap makes that matter."""
         # So much is left by a residual at rounding level, if f goes a thousandth of T's way.
-        return settled, 2**10 * (self.rounding(largest(settled)) + noise / (1 - mdp.gamma))
+        trace, slack = self.world.problem.trace, 2**10 * self.rounding(largest(settled))
+        if trace is None or gap <= slack:
+            return slack
+        noise = rounded(trace.outputs[0], self.world.case.but({"q": settled})).error.max()
+        return float(slack + 2**10 * noise / (1 - self.world.mdp.gamma))
 
     def changed(self, change: Change, names: Sequence[str] = ()) -> Probe:
         """The same subject, on a case whose tables, or the named ones, have been changed."""
@@ -139,8 +144,8 @@ class Probe:
         return {name: another(case, name, domain.get(name)) for name in self.world.used}
 
     def neighbours(self) -> Iterator[tuple[str, Probe]]:
-        """Cases that differ from this one in a single input."""
-        for name, x in self.others.items():
+        """Cases that differ from this one in a single input. Traced code has no state to probe."""
+        for name, x in self.others.items() if self.world.problem.trace is None else ():
             if not np.array_equal(x, self.world.case[name]):
                 yield name, self.but({name: x})
         if "k" in self.others:  # the next step of a run, as far as k shows
