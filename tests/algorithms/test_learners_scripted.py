@@ -86,9 +86,10 @@ def test_an_own_bonus_sees_the_moments_of_reward_and_value_together():
     assert (learner.q == 1).all()
     x = SimpleNamespace(n=8, r=0.25, VarR=0.125)
     assert [learner.bonus(x, mean, 0.5) for mean in (0.5, 0.9)] == [0.75, 1]
-    for var in 0.5, 0.75:  # the first failure is kept
-        learner.bonus(x, 0.125, var)
-    assert learner.constant[1].tolist() == [8, 0.375, 0.625, IOTA]
+    for first in 0.375, 0:  # the first failure is kept
+        learner.constant[1][:] = 0
+        learner.bonus(x, first - x.r, 0.5), learner.bonus(x, 0.125, 0.75)
+        assert learner.constant[1].tolist() == [8, first, 0.625, IOTA]
 
 
 def test_the_default_constants_are_the_stated_ones():

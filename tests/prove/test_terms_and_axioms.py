@@ -273,6 +273,12 @@ def test_no_binder_captures_the_variable_of_another():
         assert value(nested, inputs, {}) == pytest.approx(expected)
 
 
+def test_a_binder_is_numbered_above_every_binder_within_it():
+    inner = total(j, leaf("real", "z", i, j))
+    [outer] = maximum(i, larger(x, inner)).atoms
+    assert outer.args[0].args > inner.atoms[0].args[0].args
+
+
 def test_an_indicator_picks_one_term_of_a_sum_unless_its_index_moves():
     moving = atom("index", "pi", i, sort="S")
     for first, second in (i, j), (j, i), (i, k), (k, i), (j, k), (k, j):
