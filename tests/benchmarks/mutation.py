@@ -10,7 +10,6 @@ of them objects. Survivors are listed: each is equivalent to the original, or ne
 
 import argparse
 import ast
-import gc
 import multiprocessing
 import os
 import random
@@ -307,7 +306,6 @@ def main():
     options = parsed()
     for library in LIBRARIES:  # once, and not in every process
         import_module(library)
-    gc.freeze()
     with tempfile.TemporaryDirectory() as folder:
         copy = Path(folder)
         for part in ("vrcheck", "vrcheck/properties", "vrcheck/symbolic", "tests"):
