@@ -89,3 +89,8 @@ def test_the_orders_are_5_4_and_3_against_3():
 def test_bad_requests_say_what_is_wrong(algorithm, options, message):
     with pytest.raises(vr.InvalidInput, match=message):
         vr.bound(algorithm, ONE_STATE, **options)
+
+
+def test_the_lower_bound_has_the_cited_constants():
+    values = {vrql.D: 72, vrql.delta: math.exp(-2), vrql.eps: 0.1, vrql.gamma: 0.5}
+    assert float(vrql.LOWER_BOUND.subs(values)) == pytest.approx(72 * 2 * 800 / 8100)
