@@ -8,7 +8,7 @@ run: .venv/.test
 	$(BIN)/vrcheck check --mdp gym:Taxi-v4 --gamma 0.99
 
 test: .venv/.test
-	$(BIN)/pytest -q -n auto --maxprocesses 8
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n auto --maxprocesses 8
 
 lint: .venv/.lint
 	$(BIN)/ruff check .

@@ -92,5 +92,5 @@ def test_bad_requests_say_what_is_wrong(algorithm, options, message):
 
 
 def test_the_lower_bound_has_the_cited_constants():
-    values = {vrql.D: 72, vrql.delta: math.exp(-2), vrql.eps: 0.1, vrql.gamma: 0.5}
+    values = {vrql.D: 72, vrql.delta: math.exp(-2), vrql.eps: 0.1, vrql.h: 0.5}
     assert float(vrql.LOWER_BOUND.subs(values)) == pytest.approx(72 * 2 * 800 / 8100)
